@@ -39,7 +39,7 @@ def auto_units(n_rows: int, n_classes: int) -> int:
     return n_classes * max(_LEAST_UNITS_PER_CLASS, round(wanted / n_classes))
 
 
-_LUCK = 0.25  # times the root of the number of cases
+_LUCK = 0.25  # over the root of the number of cases
 
 
 def best_size(losses: Sequence[float], n_cases: float) -> int:
