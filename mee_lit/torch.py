@@ -75,7 +75,7 @@ class ExpectedErrorLoss(torch.nn.Module):
     beta : float, default=inf
         An inverse temperature. A finite one gives annealing's free energy: the
         expected error less the entropy of ``softmax(input)`` over `beta`. With many
-        classes the plain loss can leave some unlearnt, and this is the remedy. The
+        classes the plain loss can leave some unlearnt, and this is one remedy. The
         attribute may be changed between steps.
 
     Examples
