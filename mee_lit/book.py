@@ -22,6 +22,7 @@ from cycler import cycler
 from IPython.display import HTML, display
 from IPython.utils.capture import capture_output
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
 from ._core.checks import one_of
@@ -47,12 +48,36 @@ def use_style() -> None:
 
 # %% ../nbs/appendices/book.ipynb #c0e5ab5b
 _WEBP = {"quality": 82, "method": 1}  # a slower method saves few bytes
+_DPI = 140
+_Layouts = dict[object, list[Bbox]]
 
 
-def _image(figure: Figure, alt: str, hidden: bool = False) -> str:
+def _lay_out(figure: Figure, known: _Layouts) -> None:
+    """Fix the axes in place, as in an earlier frame if that needed the same margins."""
+    engine = figure.get_layout_engine()
+    if engine is None:
+        return
+    margins = tuple(
+        (ax.axis(), ax.get_xlabel(), ax.get_ylabel(), len(ax.get_title().splitlines()))
+        for ax in figure.axes
+    )
+    if margins in known and not figure.texts:  # only the engine can place such texts
+        for ax, place in zip(figure.axes, known[margins], strict=True):
+            ax.set_position(place)
+    else:
+        figure.set_dpi(_DPI)
+        engine.execute(figure)
+        known[margins] = [ax.get_position(original=True) for ax in figure.axes]
+    # A figure that still has an engine is drawn twice when it is saved.
+    with plt.rc_context({"figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)
+
+
+def _image(figure: Figure, alt: str, known: _Layouts, hidden: bool = False) -> str:
     """Close a figure and return it as a self-contained HTML image."""
+    _lay_out(figure, known)
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="webp", dpi=140, pil_kwargs=_WEBP)
+    figure.savefig(buffer, format="webp", dpi=_DPI, pil_kwargs=_WEBP)
     plt.close(figure)
     data = base64.b64encode(buffer.getvalue()).decode()
     return (
@@ -94,7 +119,7 @@ def show(figure: Figure, caption: str, alt: str) -> None:
     >>> show(figure, "A line.", alt="A line that rises from 0 to 1.")
     <IPython.core.display.HTML object>
     """
-    _display(_captioned(_image(figure, alt), caption))
+    _display(_captioned(_image(figure, alt, {}), caption))
 
 # %% ../nbs/appendices/book.ipynb #7270b3e6
 _SWITCH_FRAME = (
@@ -160,8 +185,11 @@ def explore(
     one_of(start, "start", range(len(positions)))
     texts = [f"{value:.4g}" for value in positions]
 
+    layouts: _Layouts = {}
+
     def frame(i: int, hidden: bool = False) -> str:
-        return _image(draw(positions[i]), f"{alt} ({label}: {texts[i]})", hidden)
+        described = f"{alt} ({label}: {texts[i]})"
+        return _image(draw(positions[i]), described, layouts, hidden)
 
     if _is_building():
         images = [frame(i, hidden=i != start) for i in range(len(positions))]

@@ -18,9 +18,6 @@ from tools.inputs import fingerprint, loaded
 from tools.notebooks import notebooks, record_path
 from tools.runner import NotebookFailed, run
 
-# Imported once, and inherited by each notebook's process.
-PRELOAD = ["tools.runner", "ipywidgets", "scipy.stats", "sklearn.cluster", "sympy"]
-
 
 def is_current(notebook: Path) -> bool:
     path = record_path(notebook)
@@ -44,7 +41,7 @@ def uses_workers(notebook: Path) -> bool:
 def run_all(stale: list[Path]) -> list[str]:
     """Run each notebook in a fresh process, and describe the failures."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(PRELOAD)
+    context.set_forkserver_preload(["tools.preload"])
     # Taken now, in case a notebook is saved while it runs.
     fingerprints = {path: fingerprint(path) for path in stale}
     # The long experiments use workers of their own. They go first, and share the cores.

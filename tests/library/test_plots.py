@@ -70,3 +70,29 @@ def test_text_that_goes_into_a_page_stays_text(monkeypatch):
     assert len(shown) == 4
     for page in (BeautifulSoup(html, "html.parser") for html in shown):
         assert not page.script and text in page.get_text()
+
+
+@pytest.mark.parametrize("titled", [False, True])
+def test_a_slider_lays_out_each_frame_as_matplotlib_would(monkeypatch, titled):
+    drawn = []
+
+    def draw(top):
+        figure, axes = plt.subplots(1, 2, layout="constrained", dpi=140)
+        axes[0].set(ylim=(0, top), ylabel="height")
+        if titled:
+            figure.supxlabel("width")
+        drawn.append(figure)
+        return figure
+
+    def places(figure):
+        boxes = [ax.get_position().extents for ax in figure.axes]
+        return np.concatenate([*boxes, *(t.get_position() for t in figure.texts)])
+
+    monkeypatch.setenv("MEE_LIT_STATIC", "1")
+    tops = [1, 1, 50_000, 1, 50_000]  # long tick labels need a wider margin
+    book.explore(draw, tops, "top", "", "")
+    for top, frame in zip(tops, list(drawn), strict=True):
+        alone = draw(top)
+        alone.draw_without_rendering()
+        plt.close(alone)
+        np.testing.assert_allclose(places(frame), places(alone), atol=1e-6)
