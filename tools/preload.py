@@ -3,8 +3,6 @@
 Nothing of mee_lit belongs here: a notebook must import it in its own order.
 """
 
-import gc
-
 import ipywidgets  # noqa: F401
 import scipy.stats  # noqa: F401
 import sklearn.calibration
@@ -16,4 +14,3 @@ from matplotlib.mathtext import MathTextParser
 import tools.runner  # noqa: F401
 
 MathTextParser("path").parse("$x$")  # the first formula builds a grammar
-gc.freeze()  # or each process would search, and so copy, all of the above
