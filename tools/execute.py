@@ -45,7 +45,8 @@ def run_all(stale: list[Path]) -> list[str]:
     # Taken now, in case a notebook is saved while it runs.
     fingerprints = {path: fingerprint(path) for path in stale}
     # The long experiments use workers of their own. They go first, and share the cores.
-    stale = sorted(stale, key=lambda path: not uses_workers(path))
+    # The shortest notebooks go last, so that no core waits long for another.
+    stale = sorted(stale, key=lambda p: (not uses_workers(p), -p.stat().st_size))
     n_cores = cpu_count()
     share = math.ceil(n_cores / max(sum(map(uses_workers, stale)), 1))
     os.environ["LOKY_MAX_CPU_COUNT"] = str(share)
