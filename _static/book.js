@@ -31,6 +31,17 @@ function fitFormulas() {
   ]);
 }
 
+/** Move the punctuation after a formula into it, or a line could start with a comma. */
+function holdPunctuation() {
+  for (const formula of document.querySelectorAll(":not(td, th) > p span.math")) {
+    const next = formula.nextSibling;
+    const marks = next instanceof Text && /^[.,:;?)]+/.exec(next.data);
+    if (!marks) continue;
+    next.deleteData(0, marks[0].length);
+    formula.append(marks[0]);
+  }
+}
+
 /** On a phone, show each row of a wide table as a card whose cells name their columns. */
 function stackRows(box) {
   if (!PHONE.matches) return;
@@ -86,6 +97,7 @@ addEventListener("load", async () => {
   // Let a screen reader say each fold's own label, in place of "Toggle hidden content".
   for (const bar of document.querySelectorAll("summary")) bar.removeAttribute("aria-label");
   await window.MathJax?.startup?.promise;
+  holdPunctuation();
   await document.fonts.ready;
   fitPage();
   // A reader who reloads, or comes back, keeps their place.

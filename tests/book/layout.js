@@ -25,6 +25,14 @@ async () => {
     getComputedStyle(part).display == "none"));
   report("inline formula cut off", all("span.math mjx-math").filter((formula) =>
     !formula.closest("table") && right(formula) > right(formula.closest("p, li, section")) + 3));
+  report("stranded punctuation", all(":not(td, th) > p span.math mjx-container").filter((formula) => {
+    const next = formula.nextSibling ?? formula.parentNode.nextSibling;
+    if (!/^[.,:;?)]/.test(next?.data)) return false;
+    const mark = new Range();
+    mark.setStart(next, 0);
+    mark.setEnd(next, 1);
+    return right(mark) < right(formula);
+  }));
   const tables = all(":is(.book-table, .pst-scrollable-table-container)").filter(isCut);
   report("table cut off", tables.filter((box) => isPhone || !hasCue(box, "::before")));
   report("caption cut off", all(":is(caption, figcaption)").filter((c) => right(c) > screen));
