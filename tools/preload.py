@@ -8,7 +8,7 @@ import scipy.stats  # noqa: F401
 import sklearn.calibration
 import sklearn.cluster
 import sklearn.datasets  # noqa: F401
-import sympy  # noqa: F401
+import sympy  # type: ignore[import-untyped]  # noqa: F401
 from matplotlib.mathtext import MathTextParser
 
 import tools.runner  # noqa: F401
