@@ -10,7 +10,7 @@ export OPENBLAS_NUM_THREADS := 1
 KEEP_MEMORY := MALLOC_MMAP_THRESHOLD_=33000000 MALLOC_TRIM_THRESHOLD_=1000000000
 
 # What mypy cannot check unless PyTorch is installed.
-WITHOUT_TORCH = $$($(BIN)/python -m pip show --quiet torch 2>/dev/null || echo "--exclude=torch|bench")
+WITHOUT_TORCH = $$($(BIN)/python -m pip show --quiet torch 2>/dev/null || echo "--exclude=torch|bench/(run|cases_)")
 
 .NOTPARALLEL:
 .PHONY: book test export sync tidy lint html lab bench survey oldest

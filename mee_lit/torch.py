@@ -87,11 +87,12 @@ class ExpectedErrorLoss(torch.nn.Module):
     tensor(0.2137)
     """
 
-    weight: torch.Tensor | None
+    # Quoted, so that the API reference can be built where torch is absent.
+    weight: "torch.Tensor | None"
 
     def __init__(
         self,
-        weight: torch.Tensor | None = None,
+        weight: "torch.Tensor | None" = None,
         *,
         ignore_index: int = -100,
         reduction: Literal["mean", "sum", "none"] = "mean",
@@ -163,7 +164,7 @@ class ExpectedErrorLoss(torch.nn.Module):
         return f"reduction={self.reduction!r}, beta={self.beta}"
 
 # %% ../nbs/practice/your_network.ipynb #e6576757
-def _shares(sample_weight: torch.Tensor | None, errors: torch.Tensor) -> torch.Tensor:
+def _shares(sample_weight: "torch.Tensor | None", errors: torch.Tensor) -> torch.Tensor:
     """Return weights of sum one. Bad weights that cannot be read become NaN."""
     n = errors.shape[1]
     if sample_weight is None:
@@ -275,7 +276,7 @@ class MEELoss(torch.nn.Module):
         self,
         input: torch.Tensor,
         target: torch.Tensor,
-        sample_weight: torch.Tensor | None = None,
+        sample_weight: "torch.Tensor | None" = None,
     ) -> torch.Tensor:
         """Return the loss, as a scalar with the dtype and device of `input`.
 

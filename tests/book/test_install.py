@@ -23,6 +23,16 @@ def test_importing_the_package_loads_no_optional_tool():
     assert not {"matplotlib", "ipywidgets", "torch", "nbdev", "fastcore"} & set(loaded)
 
 
+def test_the_api_reference_can_read_the_losses_without_torch():
+    program = (
+        "from sphinx.ext.autodoc.mock import mock\n"
+        "import mee_lit\n"
+        "with mock(['torch']): import mee_lit.torch\n"
+        "print(mee_lit.torch.MEELoss.__doc__)"
+    )
+    assert "Parameters" in run(sys.executable, "-c", program)
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_installed_package_runs_the_readme_example(source, tmp_path):
     copy, site = tmp_path / "copy", tmp_path / "site"
