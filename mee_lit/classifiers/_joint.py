@@ -15,12 +15,12 @@ import numpy as np
 from .._core.checks import count, one_of, positive
 from .._core.numerics import FARTHEST
 from .._core.solvers import check_shapes
-from .._fitting.cooling import FreeRBF
 from .._fitting.limits import check_size
 from .._fitting.rows import Rows
 from .._fitting.scaling import relevance
-from .._fitting.selection import auto_units
 from ._base import Classifier
+from ._cooling import FreeRBF
+from ._selection import auto_units
 from ..families import Family, Line
 from ..networks import MLP, RBF, Prototypes
 

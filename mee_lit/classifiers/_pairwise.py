@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import Array, Table
-from .._fitting.coupling import Coupled, Pairs
 from ._base import NEVER, Classifier
+from ._coupling import Coupled, Pairs
 from ..families import Family
 
 # %% ../../nbs/estimators/pairwise.ipynb #385905bb

@@ -13,12 +13,12 @@ from sklearn.utils import check_random_state
 from tqdm import tqdm
 
 from .._core.checks import Array, Seed, count, one_of, positive
-from .._fitting.cooling import WARM_UP, Annealer
 from .._fitting.rows import Rows
-from .._fitting.selection import anneal
 from ..annealing import FreeEnergy, schedule
 from ._base import ClassWeight
+from ._cooling import WARM_UP, Annealer
 from ._joint import Families, JointClassifier
+from ._selection import anneal
 from ..families import Family
 from ..networks import MLP, RBF, Prototypes
 

@@ -17,11 +17,11 @@ from tqdm import tqdm
 
 from .._core.checks import Seed, count, one_of, positive
 from .._core.solvers import Hook, Solver
-from .._fitting.coupling import fit_pairs, is_scarce
 from .._fitting.limits import check_size
-from .._fitting.pairs import PairTrainer
 from .._fitting.rows import Rows
 from ._base import ClassWeight
+from ._coupling import fit_pairs, is_scarce
+from ._pairs import PairTrainer
 from ._pairwise import PairwiseClassifier
 from ..entropy import ErrorEntropy
 from ..families import Circle, Family, Line

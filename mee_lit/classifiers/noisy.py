@@ -18,11 +18,11 @@ from tqdm import tqdm
 from .._core.channel import checked_channel, posterior
 from .._core.checks import Array, Indices, Seed, Table, count
 from .._core.numerics import per_class
-from .._fitting.noise_estimate import Reading
-from .._fitting.noise_search import PENALTIES, NoiseSearch
 from .._fitting.rows import Rows
 from ._base import ClassWeight
 from ._joint import JointClassifier
+from ._noise_estimate import Reading
+from ._noise_search import PENALTIES, NoiseSearch
 from ..families import Family
 
 # %% ../../nbs/estimators/noisy_classifier.ipynb #78890581

@@ -31,16 +31,16 @@ from mee_lit._core.checks import (
 from .._core.numerics import FARTHEST
 from .._core.solvers import Solver
 from .._core.sparse import SparseRows
-from .._fitting.bandwidth import Kernel
 from .._fitting.estimator import Estimator
-from .._fitting.influence import mean_centre, median_centre
 from .._fitting.limits import check_size
-from .._fitting.regression import Regression, RegressionTrainer
 from .._fitting.rows import Rows
 from .._fitting.scaling import fit_scaling
 from ..entropy import ErrorEntropy
 from ..families import Family, Line
 from ..networks import MLP, RBF
+from ._bandwidth import Kernel
+from ._influence import mean_centre, median_centre
+from ._regression import Regression, RegressionTrainer
 from ..risks import ErrorRisk
 from ..robust import Correntropy
 

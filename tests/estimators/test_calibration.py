@@ -10,7 +10,7 @@ from mee_lit._fitting.calibration import (
     couple,
     log_probabilities,
 )
-from mee_lit._fitting.thresholds import fit_thresholds
+from mee_lit.classifiers._thresholds import fit_thresholds
 
 
 def threshold(z, t):

@@ -10,8 +10,8 @@ from scipy.stats import norm
 from sklearn.datasets import make_moons
 
 from mee_lit import DAClassifier
-from mee_lit._fitting.cooling import FreeRBF
 from mee_lit.annealing import FreeEnergy, schedule
+from mee_lit.classifiers._cooling import FreeRBF
 from mee_lit.datasets import load_pb12
 from mee_lit.networks import RBF
 from mee_lit.training import follow

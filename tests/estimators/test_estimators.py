@@ -19,7 +19,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from tqdm import tqdm
 
 from mee_lit import DAClassifier, MEEClassifier
-from mee_lit._core import checks, lockstep, solvers
+from mee_lit._core import checks, solvers
+from mee_lit.classifiers import _lockstep as lockstep
 from mee_lit.families import Line
 from mee_lit.networks import MLP
 from mee_lit.robust import Fiducial

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from mee_lit._core.lockstep import descend
 from mee_lit._core.solvers import Solver, penalised
 from mee_lit._fitting.rows import Rows
-from mee_lit._fitting.stacks import LineObjectives, Stack
+from mee_lit.classifiers._lockstep import descend
+from mee_lit.classifiers._stacks import LineObjectives, Stack
 from mee_lit.entropy import ErrorEntropy
 from mee_lit.families import Line
 from mee_lit.risks import CrossEntropy, SquaredError

@@ -15,9 +15,9 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from mee_lit import shannon_entropy
-from mee_lit._fitting.influence import draw
 from mee_lit.entropy import ErrorEntropy
 from mee_lit.networks import MLP
+from mee_lit.regressors._influence import draw
 from mee_lit.regressors.mee import MEERegressor
 from mee_lit.risks import CrossEntropy, SquaredError
 

@@ -18,7 +18,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from mee_lit._fitting.noise_estimate import HeldOut
+from mee_lit.classifiers._noise_estimate import HeldOut
 from mee_lit.classifiers.noisy import NoisyLabelClassifier
 from mee_lit.families import Circle, Line
 from mee_lit.noise import NoisyCrossEntropy

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core.checks import Array, Indices
-from .scaling import quantile
+from .._fitting.scaling import quantile
 from ..risks import ErrorRisk
 
 # %% ../../nbs/estimators/influence.ipynb #7503c098

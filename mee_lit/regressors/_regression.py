@@ -15,12 +15,12 @@ from numpy.random import RandomState
 
 from .._core.checks import Array
 from .._core.solvers import Solver, check_shapes
-from .bandwidth import Choice, Kernel, Search, own_error
-from .influence import Design, deviation, median
-from .robust_start import EXACT, Problem, robust_start
-from .scaling import quantile
-from .whitening import fit_whitening
+from .._fitting.scaling import quantile
 from ..families import Family, Line
+from ._bandwidth import Choice, Kernel, Search, own_error
+from ._influence import Design, deviation, median
+from ._robust_start import EXACT, Problem, robust_start
+from ._whitening import fit_whitening
 from ..risks import ErrorRisk
 
 # %% ../../nbs/estimators/regression_fit.ipynb #c526aa7c

@@ -15,8 +15,8 @@ import numpy as np
 from .._core.checks import Array
 from .._core.numerics import Pullback
 from .._core.solvers import Fit, Solver, penalised
-from .influence import deviation, median
 from ..families import Family
+from ._influence import deviation, median
 from ..risks import ErrorRisk
 
 # %% ../../nbs/estimators/robust_start.ipynb #e36692eb

@@ -20,8 +20,8 @@ from mee_lit._fitting.calibration import (
     doubts,
     joined,
 )
-from .pairs import Pair, PairTrainer
-from .rows import Rows
+from .._fitting.rows import Rows
+from ._pairs import Pair, PairTrainer
 from ..families import Family, Line
 
 # %% ../../nbs/estimators/coupling.ipynb #bb3450d9

@@ -16,8 +16,8 @@ from numpy.random import RandomState
 from .._core.checks import Array
 from .._core.numerics import per_class
 from .._core.solvers import Fit, Hook, Solver, penalised
-from .noise_estimate import HeldOut, Reading
-from .rows import Rows
+from .._fitting.rows import Rows
+from ._noise_estimate import HeldOut, Reading
 from ..families import Family, Line
 from ..noise import NoisyCrossEntropy
 

@@ -16,7 +16,7 @@ from sklearn.utils import gen_even_slices
 from .._core.checks import Array
 from .._core.numerics import Pullback, per_class, softmax_and_log
 from .._core.solvers import Fit, Hook, Objective, Solver, penalised
-from .rows import Rows
+from .._fitting.rows import Rows
 from ..annealing import ExpectedError, FreeEnergy
 from ..families import Family
 from ..networks import RBF

@@ -14,10 +14,10 @@ import numpy as np
 from numpy.random import RandomState
 
 from .._core.checks import Array
-from .._core.lockstep import Curvature, descend
 from .._core.solvers import Fit, Solver, check_shapes, penalised
-from .rows import Rows
-from mee_lit._fitting.stacks import (
+from .._fitting.rows import Rows
+from ._lockstep import Curvature, descend
+from mee_lit.classifiers._stacks import (
     LONGEST_STACKED,
     LineObjectives,
     Stack,
@@ -25,7 +25,7 @@ from mee_lit._fitting.stacks import (
     mean_line,
     padded,
 )
-from .thresholds import fit_thresholds
+from ._thresholds import fit_thresholds
 from ..entropy import renyi_entropy
 from ..families import Family, Line
 from ..risks import Risk

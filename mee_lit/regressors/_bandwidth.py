@@ -16,8 +16,8 @@ import numpy as np
 
 from .._core.checks import Array
 from .._core.solvers import Fit
-from .influence import Assessment, Design, draw, median
-from .robust_start import Problem, SoftAbsolute, Start
+from ._influence import Assessment, Design, draw, median
+from ._robust_start import Problem, SoftAbsolute, Start
 from ..risks import ErrorRisk
 from ..robust import shrinking
 

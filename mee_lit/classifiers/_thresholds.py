@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from .._core.checks import Array, Indices
-from .._core.lockstep import descend
 from .._core.solvers import Solver
-from .stacks import LineObjectives, Stack
+from ._lockstep import descend
+from ._stacks import LineObjectives, Stack
 from ..risks import SquaredError
 
 # %% ../../nbs/estimators/thresholds.ipynb #eed9b3ce

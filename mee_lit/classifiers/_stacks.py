@@ -13,9 +13,9 @@ import numpy as np
 
 from .._core.checks import Array
 from .._core.entropies import Kind
-from .._core.lockstep import Mask
 from .._core.sparse import squared_lengths
-from .rows import Rows
+from .._fitting.rows import Rows
+from ._lockstep import Mask
 from ..entropy import ErrorEntropy
 from ..risks import Risk, SquaredError
 

@@ -12,8 +12,8 @@ from typing import Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .checks import Array
-from .solvers import ROUNDING_GRADIENT, Fit, Solver
+from .._core.checks import Array
+from .._core.solvers import ROUNDING_GRADIENT, Fit, Solver
 
 Mask = NDArray[np.bool_]
 

@@ -23,8 +23,8 @@ from mee_lit._fitting.calibration import (
     joined,
     score_size,
 )
-from .cooling import WARM_UP, Annealer, mistakes
-from .rows import Rows
+from .._fitting.rows import Rows
+from ._cooling import WARM_UP, Annealer, mistakes
 from ..families import Family
 
 # %% ../../nbs/estimators/selection.ipynb #4bd7f01f
