@@ -60,6 +60,8 @@ bench: $(READY)
 # The classifiers on real tables, beside peers that nothing else needs.
 survey: $(READY)
 	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target _build/peers -r bench/requirements.txt
+	$(BIN)/python -m pip download --quiet --no-deps --no-binary vaderSentiment --dest _build/peers vaderSentiment==3.3.2
+	PYTHONPATH=_build/peers $(BIN)/python bench/real_labels.py
 	PYTHONPATH=_build/peers $(BIN)/python bench/probabilities.py
 	PYTHONPATH=_build/peers $(BIN)/python bench/wrong_labels.py
 

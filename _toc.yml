@@ -61,15 +61,10 @@ parts:
     chapters:
       - file: nbs/estimators/estimator
         sections:
-          - file: nbs/estimators/checks
           - file: nbs/estimators/limits
-          - file: nbs/estimators/numerics
-          - file: nbs/estimators/solvers
-          - file: nbs/estimators/entropies
-          - file: nbs/estimators/torch_sums
-          - file: nbs/estimators/sparse
           - file: nbs/estimators/rows
           - file: nbs/estimators/scaling
+          - file: nbs/estimators/selection
       - file: nbs/estimators/classifier
         sections:
           - file: nbs/estimators/calibration
@@ -78,23 +73,20 @@ parts:
         sections:
           - file: nbs/estimators/pairs
           - file: nbs/estimators/stacks
-          - file: nbs/estimators/lockstep
-          - file: nbs/estimators/thresholds
-          - file: nbs/estimators/coupling
-          - file: nbs/estimators/pairwise
       - file: nbs/estimators/da_classifier
-        sections:
-          - file: nbs/estimators/cooling
-          - file: nbs/estimators/selection
       - file: nbs/estimators/noisy_classifier
         sections:
-          - file: nbs/estimators/channel
           - file: nbs/estimators/noise_estimate
-          - file: nbs/estimators/noise_search
       - file: nbs/estimators/mee_regressor
         sections:
-          - file: nbs/estimators/whitening
           - file: nbs/estimators/robust_start
           - file: nbs/estimators/influence
           - file: nbs/estimators/bandwidth
           - file: nbs/estimators/regression_fit
+      - file: nbs/estimators/solvers
+        sections:
+          - file: nbs/estimators/checks
+          - file: nbs/estimators/numerics
+          - file: nbs/estimators/entropies
+          - file: nbs/estimators/torch_sums
+          - file: nbs/estimators/sparse

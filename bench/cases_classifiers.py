@@ -4,23 +4,34 @@ from functools import partial
 
 import numpy as np
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, scale
 from sklearn.svm import SVC
 from timing import Job, peak_bytes, race
 
-from mee_lit import DAClassifier, MEEClassifier
+from mee_lit import DAClassifier, MEEClassifier, NoisyLabelClassifier
 from mee_lit.datasets import make_waveform
+from mee_lit.families import Line
 
 
 def linear_fits() -> dict[str, float]:
     rng = np.random.default_rng(0)
     X = rng.normal(size=(200_000, 20))
     y = X @ rng.normal(size=20) / 2 + rng.logistic(size=len(X)) > 0
-    models = {"MEE": MEEClassifier(), "logistic": LogisticRegression()}
-    return race({name: partial(model.fit, X, y) for name, model in models.items()})
+    models = {
+        "MEE, penalty given": MEEClassifier(penalty=4),
+        "logistic": LogisticRegression(),
+        "MEE": MEEClassifier(),
+        "channel": NoisyLabelClassifier(),
+        "logistic CV": LogisticRegressionCV(),
+    }
+    return race({name: partial(model.fit, X, y) for name, model in models.items()}, 5)
+
+
+class UnstackedLine(Line):
+    """A line, whose pairs are trained one at a time because it is a subclass."""
 
 
 def many_classes() -> dict[str, float]:
@@ -29,8 +40,12 @@ def many_classes() -> dict[str, float]:
     y = np.arange(1280) % 32
     hidden = 2 * rng.normal(size=(32, 12))[y] + rng.normal(size=(1280, 12))
     X = scale(hidden @ rng.normal(size=(12, 50)) + rng.normal(size=(1280, 50)))
-    models = {"MEE": MEEClassifier(), "logistic": LogisticRegression(max_iter=1000)}
-    return race({name: partial(model.fit, X, y) for name, model in models.items()}, 3)
+    models = {
+        "MEE": MEEClassifier(),
+        "MEE, not stacked": MEEClassifier(UnstackedLine()),
+        "logistic CV": LogisticRegressionCV(),
+    }
+    return race({name: partial(model.fit, X, y) for name, model in models.items()}, 2)
 
 
 def sparse_fits() -> dict[str, dict[str, float]]:

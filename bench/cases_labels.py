@@ -1,6 +1,5 @@
 """The costs of learning through wrong labels, beside the usual methods'."""
 
-import warnings
 from functools import partial
 
 import numpy as np
@@ -22,8 +21,7 @@ def noisy_label_fits() -> dict[int, dict[str, float]]:
         jobs = {
             name: partial(model.fit, X[:n], y[:n]) for name, model in models.items()
         }
-        with warnings.catch_warnings(action="ignore", category=FutureWarning):
-            results[n] = race(dict(jobs), 3) | {"bytes": peak_bytes(jobs["line"])}
+        results[n] = race(dict(jobs), 3) | {"bytes": peak_bytes(jobs["line"])}
     return results
 
 

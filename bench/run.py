@@ -52,6 +52,7 @@ def main(output: str, *chosen: str) -> None:
     results = json.loads(path.read_text(encoding="utf-8")) if keeps else {}
     torch.set_num_threads(1)
     warnings.simplefilter("ignore", ConvergenceWarning)  # the peers keep their defaults
+    warnings.simplefilter("ignore", FutureWarning)
     with threadpool_limits(1):
         for name in chosen or cases:
             start = time.perf_counter()

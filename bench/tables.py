@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
@@ -65,6 +66,10 @@ class Split(NamedTuple):
     y_test: Array
 
 
+Case = tuple[str, str, list[Split]]  # a table, its kind of noise, and its splits
+Measure = Callable[[str, Split], dict[str, float]]
+
+
 def split(X: Array, y: Array, noise: str, seed: int) -> Split:
     size = min(MOST_ROWS, int(0.65 * len(y)))
     X, X_test, y, y_test = train_test_split(
@@ -76,24 +81,30 @@ def split(X: Array, y: Array, noise: str, seed: int) -> Split:
     return Split(X, given, given != y, X_test, y_test[:MOST_ROWS])
 
 
+def flipped_tables() -> Iterator[Case]:
+    for table, X, y in tables():
+        for noise in NOISES:
+            yield table, noise, [split(X, y, noise, seed) for seed in SEEDS]
+
+
+def _record(measure: Measure, name: str, case: Case) -> dict[str, object]:
+    table, noise, splits = case
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        runs = [measure(name, own) for own in splits]  # the peers keep their defaults
+    means = {k: round(np.mean([r[k] for r in runs]), 4) for k in runs[0]}
+    place = {"table": table, "classes": int(splits[0].y_test.max() + 1), "noise": noise}
+    return place | {"model": name} | means
+
+
 def survey(
-    measure: Callable[[str, Split], dict[str, float]],
+    cases: Iterable[Case],
+    measure: Measure,
     models: Iterable[str],
     packages: Iterable[str],
 ) -> None:
     """Write each model's mean measures, by table and noise, beside the script."""
-    warnings.simplefilter("ignore")  # the peers keep their defaults
-    records = []
-    for table, X, y in tables():
-        for noise in NOISES:
-            splits = [split(X, y, noise, seed) for seed in SEEDS]
-            for name in models:
-                with threadpool_limits(1):
-                    runs = [measure(name, own) for own in splits]
-                means = {k: round(np.mean([r[k] for r in runs]), 4) for k in runs[0]}
-                place = {"table": table, "classes": int(y.max() + 1), "noise": noise}
-                records.append(place | {"model": name} | means)
-        print(table, flush=True)
+    jobs = (delayed(_record)(measure, name, case) for case in cases for name in models)
+    records = Parallel(n_jobs=-1, verbose=1)(jobs)
     versions = json.dumps({name: version(name) for name in packages})
     lines = ",\n".join(map(json.dumps, records))
     text = f'{{"versions": {versions}, "records": [\n{lines}\n]}}\n'

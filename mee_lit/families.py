@@ -8,6 +8,7 @@ __all__ = ['Family', 'Line', 'Split', 'Circle']
 # %% ../nbs/foundations/families.ipynb #e55ab47a
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.random import RandomState
@@ -22,7 +23,17 @@ class Family(ABC):
 
     Call a family as ``family(params, X)`` to get checked scores. They have shape
     (n_rows,) for two classes, and (n_rows, n_outputs) with one score per class.
-    To add a family, write the four methods below; their inputs are already checked.
+    To add a family, write the four abstract methods; their inputs are already checked.
+    The estimators learn the rest from two attributes and from `resized`.
+
+    Attributes
+    ----------
+    is_linear : bool, default=False
+        Whether the scores and parameters are laid out as `Line`'s are. Such a family
+        takes sparse input, and gives its estimator a ``coef_``.
+    uses_distance : bool, default=False
+        Whether the scores come from distances between rows, so that it pays to
+        stretch the features that matter.
 
     Examples
     --------
@@ -30,6 +41,9 @@ class Family(ABC):
     >>> isinstance(family, Family), family.size(n_features=2)
     (True, 3)
     """
+
+    is_linear: ClassVar[bool] = False
+    uses_distance: ClassVar[bool] = False
 
     @abstractmethod
     def size(self, n_features: int) -> int:
@@ -46,6 +60,10 @@ class Family(ABC):
     @abstractmethod
     def penalty(self, params: Array, n_features: int) -> tuple[float, Array]:
         """Return a measure of steepness, and its gradient."""
+
+    def resized(self, n_units: int) -> Self:
+        """Return this family with so many units, or itself if it has no units."""
+        return self
 
     def __call__(self, params: ArrayLike, X: ArrayLike) -> Array:
         """Return the scores of the rows of `X`."""
@@ -75,6 +93,7 @@ class Line(Family):
     """
 
     n_outputs: int = 1
+    is_linear: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         count(self.n_outputs, "n_outputs")

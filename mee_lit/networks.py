@@ -6,16 +6,14 @@
 __all__ = ['RBF', 'Prototypes', 'MLP']
 
 # %% ../nbs/annealing/networks.ipynb #792de957
-import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.random import RandomState
 from numpy.typing import ArrayLike
 from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
 from ._core.checks import Array, count, finite_array
@@ -50,6 +48,9 @@ class _Network(Family):
             X = X / np.maximum(np.abs(X).max(axis=1, keepdims=True) / FARTHEST, 1)
         return super().__call__(params, X)
 
+    def resized(self, n_units: int) -> Self:
+        return replace(self, n_units=n_units)
+
     @property
     def _n_classes(self) -> int:
         return max(self.n_outputs, 2)
@@ -61,6 +62,7 @@ class _Network(Family):
         labels = groups(targets)
         centres = np.zeros((self.n_units, X.shape[1]))
         miss = 0.0
+        seed = rng.randint(2**31)  # one for all classes, so that their order is nothing
         for k in range(min(self._n_classes, self.n_units)):
             own = centres[k :: self._n_classes]
             rows = labels == k
@@ -68,12 +70,11 @@ class _Network(Family):
                 own[:] = np.average(X[rows], axis=0, weights=shares[rows])
                 miss += shares[rows] @ ((X[rows] - own) ** 2).sum(axis=1)
             elif rows.any():
-                n_means = min(len(own), rows.sum())
-                means = KMeans(n_means, n_init=self._n_starts, random_state=rng)
+                # With more means than distinct rows, k-means would warn.
+                n_means = min(len(own), len(np.unique(X[rows], axis=0)))
+                means = KMeans(n_means, n_init=self._n_starts, random_state=seed)
                 # Threads add up in any order, which would change the last bits.
-                with _threads().limit(limits=1), warnings.catch_warnings():
-                    # Too few distinct rows do no harm.
-                    warnings.simplefilter("ignore", ConvergenceWarning)
+                with _threads().limit(limits=1, user_api="openmp"):
                     means.fit(X[rows], sample_weight=shares[rows])
                 own[:] = np.resize(means.cluster_centers_, own.shape)
                 miss += means.inertia_
@@ -97,6 +98,9 @@ class RBF(_Network):
         The number of units.
     n_outputs : int, default=1
         One score for two classes, or one per class.
+    free_bias : bool, default=False
+        Penalise only the votes' differences from their mean. The responses sum to
+        one, so that mean is the network's bias, and a rare class needs a large one.
 
     Examples
     --------
@@ -104,6 +108,9 @@ class RBF(_Network):
     >>> RBF(n_units=2)(params, [[0.5], [1000]])
     array([0., 1.])
     """
+
+    free_bias: bool = field(default=False, kw_only=True)
+    uses_distance: ClassVar[bool] = True
 
     def size(self, n_features: int) -> int:
         return self.n_units * (n_features + 1 + self.n_outputs)
@@ -164,6 +171,8 @@ class RBF(_Network):
 
     def penalty(self, params: Array, n_features: int) -> tuple[float, Array]:
         centres, p, W = self._unpack(params, n_features)
+        if self.free_bias:
+            W = W - W.sum(axis=0) / self.n_units
         v = 2 * p[:, None] * centres
         v -= v.sum(axis=0) / self.n_units
         p_gap = p - p.sum() / self.n_units
@@ -196,6 +205,8 @@ class Prototypes(_Network):
     >>> Prototypes(n_units=2)([0, 2, 0], [[0.5], [3]])
     array([-1.,  4.])
     """
+
+    uses_distance: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

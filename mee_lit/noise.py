@@ -9,9 +9,8 @@ __all__ = ['NoisyCrossEntropy']
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._core.channel import checked_channel, posterior
-from ._core.checks import Array
-from ._core.numerics import groups, per_class, per_class_pullback
+from ._core.checks import Array, checked_channel, positive
+from ._core.numerics import groups, per_class, per_class_pullback, posterior
 from .risks import Risk
 
 # %% ../nbs/beyond/wrong_labels.ipynb #852c8a34
@@ -26,6 +25,8 @@ class NoisyCrossEntropy(Risk):
     noise_matrix : array-like of shape (n_classes, n_classes)
         T. Entry (k, j) is the chance that true class k is given label j. The identity
         gives `mee_lit.risks.CrossEntropy`.
+    gamma : float, default=1
+        A sharpness that multiplies the scores first.
 
     Examples
     --------
@@ -35,11 +36,15 @@ class NoisyCrossEntropy(Risk):
     (1.204, array([0.]))
     """
 
-    def __init__(self, noise_matrix: ArrayLike) -> None:
+    gamma = 1.0
+
+    def __init__(self, noise_matrix: ArrayLike, gamma: float = 1.0) -> None:
         self.noise_matrix = checked_channel(noise_matrix)
+        self.gamma = positive(gamma, "gamma")
 
     def __repr__(self) -> str:
-        return f"NoisyCrossEntropy({self.noise_matrix.tolist()})"
+        sharpness = f", gamma={self.gamma}" * (self.gamma != 1)
+        return f"NoisyCrossEntropy({self.noise_matrix.tolist()}{sharpness})"
 
     def check_targets(self, targets: Array, *, training: bool = False) -> None:
         super().check_targets(targets, training=training)
@@ -53,7 +58,8 @@ class NoisyCrossEntropy(Risk):
         self, scores: Array, targets: Array, shares: Array
     ) -> tuple[float, Array]:
         labels = groups(targets) if targets.ndim == 2 else np.where(targets > 0, 1, 0)
-        p, r, log_q = posterior(per_class(scores).T, labels, self.noise_matrix)
+        logits = self.gamma * per_class(scores).T
+        p, r, log_q = posterior(logits, labels, self.noise_matrix)
         p -= r
-        p *= shares
+        p *= self.gamma * shares
         return -float(shares @ log_q), per_class_pullback(scores, p.T)

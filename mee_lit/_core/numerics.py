@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Pullback', 'FARTHEST', 'LOG_LIMIT', 'per_class', 'per_class_pullback', 'one_or_many', 'softmax_and_log',
-           'log_softmax', 'groups']
+           'log_softmax', 'groups', 'posterior']
 
 # %% ../../nbs/estimators/numerics.ipynb #2c429236
 from collections.abc import Callable
@@ -58,3 +58,24 @@ def groups(targets: Array) -> Indices:
         return np.asarray(targets.argmax(axis=1))
     middle = targets.min() / 2 + targets.max() / 2
     return np.asarray(targets > middle, dtype=np.intp)
+
+# %% ../../nbs/estimators/numerics.ipynb #58dd9c3b
+_LEAST_CHANCE = 1e-100
+
+
+def posterior(
+    scores: Array, labels: Indices, channel: Array
+) -> tuple[Array, Array, Array]:
+    """Return p(class | x), p(class | x, label) and ln p(label | x).
+
+    `scores` and the first two results have shape (n_classes, n_rows).
+    """
+    before = np.array(scores, order="C")
+    before -= before.max(axis=0)
+    np.exp(before, out=before)
+    before /= before.sum(axis=0)
+    after = np.maximum(channel, _LEAST_CHANCE).take(labels, axis=1)
+    after *= before
+    likelihood = after.sum(axis=0)
+    after /= likelihood
+    return before, after, np.log(likelihood)

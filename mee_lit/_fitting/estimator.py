@@ -5,77 +5,90 @@
 # %% auto #0
 __all__ = ['Estimator']
 
-# %% ../../nbs/estimators/estimator.ipynb #52f4b789
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+# %% ../../nbs/estimators/estimator.ipynb #d5403868
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._core.checks import Array, Table, one_of
+from .._core.checks import Array, Indices, Table, one_of, positive
 from .._core.numerics import FARTHEST
 from .._core.sparse import as_rows
+from .families import is_linear
 from .rows import Rows
 from .scaling import Scaling, fit_scaling
-from ..families import Family, Line
+from ..families import Family
 
-# %% ../../nbs/estimators/estimator.ipynb #18e23635
-_FORMAT_VERSION = 2
+# %% ../../nbs/estimators/estimator.ipynb #d7bddba5
+_FORMAT_VERSION = 3
 _ROWS_AT_ONCE = 4096
 
 
-def _names_line(family: object) -> bool:
-    return isinstance(family, Line) or (isinstance(family, str) and family == "line")
-
-
-class Estimator(BaseEstimator):  # type: ignore[misc]
+class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
     """Validation, scaling and prediction, around a subclass's training."""
 
     family: str | Family
+    penalty: float | Literal["auto"]
     scale: bool
 
-    @contextmanager
-    def _fitting(self) -> Iterator[None]:
-        """Clear the earlier model for a new fit, and put it back if that fails."""
+    @abstractmethod
+    def _rows(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None) -> Rows:
+        """Check the training data with `_validated`, and return it as rows."""
+
+    @abstractmethod
+    def _train(self, rows: Rows) -> Collection[str]:
+        """Train on scaled rows, store `params_`, and return any warnings."""
+
+    def fit(
+        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Train on rows `X` with targets `y`.
+
+        A whole `sample_weight` counts repetitions, and any other weighs a single
+        case; so divide survey weights by their mean. If the fit fails or is
+        interrupted, any earlier model stays as it was.
+        """
         earlier = dict(vars(self))
         try:
             for name in earlier:
                 if name.endswith("_") and not name.startswith("_"):
                     delattr(self, name)
             self.format_version_ = _FORMAT_VERSION
-            yield
+            self.family_: str | Family = self.family
+            faults = self._train(self._scaled(self._rows(X, y, sample_weight)))
+            for message in sorted(faults):
+                warnings.warn(message, ConvergenceWarning, stacklevel=2)
         except BaseException:
             self.__dict__ = earlier
             raise
+        return self
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "params_")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = _names_line(self.family)
+        tags.input_tags.sparse = is_linear(self.family)
         return tags
 
-    @property
-    def _is_line(self) -> bool:
-        return _names_line(getattr(self, "family_", self.family))
-
     def _validated(self, X: Table, **options: Any) -> Any:
-        """Return checked X, or X and y. Sparse X comes back as SparseRows."""
-        if issparse(X) and not self._is_line:
+        """Return checked X, or X and y."""
+        if issparse(X) and not is_linear(self.family_):
             raise TypeError(
                 "Sparse X needs family='line'. For another family, reduce X with"
                 " TruncatedSVD, or pass X.toarray() if that fits in memory."
             )
         try:
-            formats = "csr" if self._is_line else False
-            checked = validate_data(self, X, accept_sparse=formats, **options)
+            return validate_data(self, X, accept_sparse="csr", **options)
         except ValueError as error:
             if "could not convert string" not in str(error):
                 raise
@@ -83,24 +96,44 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
                 f"X contains text ({error}). Encode such columns first, for example"
                 " with OneHotEncoder in a ColumnTransformer."
             ) from error
-        if isinstance(checked, tuple):
-            return as_rows(checked[0]), checked[1]
-        return as_rows(checked)
+
+    def _training_data(self, X: Table, y: ArrayLike) -> tuple[Array, NDArray[Any]]:
+        """Return checked X and y. A sparse X loses its empty columns."""
+        inputs, targets = self._validated(X, y=y, dtype=[np.float64, np.float32])
+        self.columns_: Indices | None = None
+        if not isinstance(inputs, np.ndarray) and inputs.nnz:
+            self.columns_ = np.unique(inputs.indices)
+        return self._in_use(inputs), targets
+
+    def _in_use(self, X: Any) -> Array:
+        return as_rows(X if self.columns_ is None else X[:, self.columns_])
 
     @property
     def _scaling(self) -> Scaling:
         return Scaling(self.mean_, self.scale_, self.limit_)
 
-    def _scaled(self, rows: Rows) -> Rows:
-        """Fit the scaling, and apply it."""
+    def _fit_scaling(self, rows: Rows) -> Scaling:
         one_of(self.scale, "scale", (True, False))
         ones = np.ones(rows.X.shape[1])
         plain = Scaling(0 * ones, ones, FARTHEST * ones)
-        scaling = fit_scaling(rows.X, rows.weights) if self.scale else plain
-        self.mean_: Array = scaling.centre
-        self.scale_: Array = scaling.scale
-        self.limit_: Array = scaling.limit
-        return replace(rows, X=scaling(rows.X))
+        return fit_scaling(rows.X, rows.weights) if self.scale else plain
+
+    def _scaled(self, rows: Rows) -> Rows:
+        self.mean_, self.scale_, self.limit_ = self._fit_scaling(rows)
+        return replace(rows, X=self._scaling(rows.X))
+
+    def _penalties(self, usual: list[float], rows: Rows) -> list[float]:
+        """Return the penalties to choose among, in the rows' own unit."""
+        if self.penalty == "auto":
+            return usual
+        return [positive(self.penalty, "penalty", or_zero=True) / rows.unit]
+
+    def _unscaled(self, lines: Array) -> tuple[Array, Array]:
+        """Turn rows ``(*w, w0)`` on scaled inputs into slopes and intercepts on X."""
+        slopes = np.zeros((len(lines), self.n_features_in_))
+        used = slice(None) if self.columns_ is None else self.columns_
+        slopes[:, used] = lines[:, :-1] / self.scale_
+        return slopes, lines[:, -1] - lines[:, :-1] @ (self.mean_ / self.scale_)
 
     def _in_blocks(
         self, function: Callable[[Array], NDArray[Any]], X: Table
@@ -108,11 +141,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """Check and scale new rows, and apply a function to a few at a time."""
         check_is_fitted(self)
         inputs = self._validated(X, reset=False, dtype=[np.float64, np.float32])
-        for first in range(0, len(inputs), _ROWS_AT_ONCE):
+        for first in range(0, inputs.shape[0], _ROWS_AT_ONCE):
             block = slice(first, first + _ROWS_AT_ONCE)
-            part = function(self._scaling(inputs[block]))
+            part = function(self._scaling(self._in_use(inputs[block])))
             if first == 0:
-                result = np.empty((len(inputs), *part.shape[1:]), part.dtype)
+                result = np.empty((inputs.shape[0], *part.shape[1:]), part.dtype)
             result[block] = part
         return result
 
@@ -125,6 +158,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if version > _FORMAT_VERSION:
             raise ValueError("This estimator was saved by a newer mee_lit; upgrade.")
         super().__setstate__(state)
-        if version == 1 and self.__sklearn_is_fitted__():
-            self._from_format_1()
-            self.format_version_ = 2
+        if version < _FORMAT_VERSION and self.__sklearn_is_fitted__():
+            if version == 1:
+                self._from_format_1()
+            self.columns_ = None  # format 2 kept every column
+            self.format_version_ = _FORMAT_VERSION

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Scaling', 'quantile', 'fit_scaling', 'relevance']
 
-# %% ../../nbs/estimators/scaling.ipynb #e3f89ff1
+# %% ../../nbs/estimators/scaling.ipynb #f8645ff3
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +15,8 @@ from .._core.numerics import FARTHEST
 from .._core.sparse import SparseRows, as_rows
 from .rows import Rows
 
-# %% ../../nbs/estimators/scaling.ipynb #8b54fec0
+# %% ../../nbs/estimators/scaling.ipynb #3cf73bc5
 _BLOCK = 60_000  # entries at a time, to stay in cache
-_TALL = 1000  # rows for each column
 
 
 def _blocks(X: Array) -> list[slice]:
@@ -40,21 +39,17 @@ class Scaling(NamedTuple):
             of_entries = Scaling(*(part[matrix.indices] for part in self))
             matrix.data = of_entries(matrix.data[None])[0] - zero[matrix.indices]
             return as_rows(matrix, zero)
-        # Products with a tall, narrow table are twice as fast in column-major order.
-        is_tall = len(X) > _TALL * X.shape[1]
-        Z = np.empty(X.shape, order="F" if is_tall else "C")
+        Z = np.empty(X.shape)
         least = self.limit.min(initial=FARTHEST)
         with np.errstate(over="ignore"):  # absurdly far values are clipped next
             for rows in _blocks(X):
-                block = Z[rows]
-                block[:] = X[rows]
-                block -= self.centre
+                block = np.subtract(X[rows], self.centre, out=Z[rows])
                 block /= self.scale
                 if max(block.max(initial=0), -block.min(initial=0)) > least:
                     block.clip(-self.limit, self.limit, out=block)
         return Z
 
-# %% ../../nbs/estimators/scaling.ipynb #e2ec904f
+# %% ../../nbs/estimators/scaling.ipynb #94b1b7a8
 _LARGEST = 1e300  # the difference of two larger values could overflow
 _SAFE_SPREAD = 1e50  # from its inverse up to this, fourth powers stay in range
 
@@ -66,7 +61,7 @@ def quantile(values: Array, share: float, weights: Array) -> float:
 
 
 def _check_range(values: Array) -> None:
-    if np.abs(values).max(initial=0) > _LARGEST:
+    if float(np.abs(values).max(initial=0)) > _LARGEST:
         raise ValueError("X has values beyond 1e300, too large to centre; rescale it.")
 
 
@@ -74,9 +69,9 @@ def _moments(X: Array, shares: Array, rescue: bool = True) -> Array:
     """Return each column's mean, standard deviation and kurtosis, as three rows."""
     sums = np.zeros((3, X.shape[1]))
     with np.errstate(all="ignore"):  # a column out of range is measured again below
-        near = shares @ X
+        near = sum(shares[block] @ X[block] for block in _blocks(X))
         for block in _blocks(X):
-            gaps = np.array(X[block], order="F")
+            gaps = np.array(X[block], float, order="F")
             gaps -= near
             for total in sums:  # of the first, second and fourth powers
                 total += shares[block] @ gaps
@@ -86,7 +81,9 @@ def _moments(X: Array, shares: Array, rescue: bool = True) -> Array:
     unsafe = ~((found[1] > 1 / _SAFE_SPREAD) & (found[1] < _SAFE_SPREAD))
     if rescue and unsafe.any():
         _check_range(X[:, unsafe])
-        gaps = X[:, unsafe] - X[0, unsafe]  # exactly zero in a constant column
+        gaps = (
+            X[:, unsafe].astype(float) - X[0, unsafe]
+        )  # exactly zero in a constant column
         size = np.abs(gaps).max(axis=0)
         mean, spread, kurtosis = _moments(gaps / np.where(size, size, 1), shares, False)
         found[:, unsafe] = X[0, unsafe] + size * mean, size * spread, kurtosis
@@ -118,14 +115,14 @@ def _sparse_moments(X: SparseRows, shares: Array) -> tuple[Array, Array]:
         kurtosis = (total(squares**2) + empty * mean**4) / variance**2
     return np.array([size * mean, size * np.sqrt(variance.clip(0)), kurtosis]), filled
 
-# %% ../../nbs/estimators/scaling.ipynb #af4f4f08
-_HEAVY_KURTOSIS = 5.0  # a normal column has 3
-_OUTER = (0.0201, 0.2)  # the least and greatest share of rows pulled in on each side
-_OUTER_ROWS = 1.5  # so that at least one row is pulled in
-_INFLATED = 1.5  # how many times the tails must have widened the spread
-_CAP = 10.0  # scaled units
-_RARE_SIZE = 5.0  # scaled units
-_RARE = 0.0399  # about 1 / 5², the share at which both rules give the same scale
+# %% ../../nbs/estimators/scaling.ipynb #1f818e80
+_HEAVY_KURTOSIS = 5.0  # a normal column has 3, and is spared the slow quantiles
+_INFLATED = 1.5  # times the spread without the tails; merely skewed columns have less
+_CAP = 10.0  # scaled units, so that no wild value can rule a fit or a prediction
+_RARE_SIZE = 5.0  # scaled units, so that a model pays for learning a row by heart
+# The share at which a standard deviation gives that size too. A little less, so that
+# rounding cannot decide the case of exactly 1 in 25.
+_RARE = 0.999 / _RARE_SIZE**2
 
 
 def fit_scaling(X: Array | SparseRows, weights: Array) -> Scaling:
@@ -140,7 +137,8 @@ def fit_scaling(X: Array | SparseRows, weights: Array) -> Scaling:
     varies = scale > 4 * np.finfo(float).eps * np.abs(centre)  # by more than rounding
     limit = np.full(X.shape[1], FARTHEST)
 
-    outer = np.clip(_OUTER_ROWS / weights.sum(), *_OUTER)
+    # Each tail is half of what counts as rare, and at least one row.
+    outer = max(0.0201, 1.5 / len(weights))
     for j in np.flatnonzero(varies & (kurtosis > _HEAVY_KURTOSIS) & (unusual > _RARE)):
         column = by_column[:, [j]].toarray() if isinstance(X, SparseRows) else X[:, [j]]
         low, usual[j], high = (
@@ -158,18 +156,16 @@ def fit_scaling(X: Array | SparseRows, weights: Array) -> Scaling:
     limit[rare] = _RARE_SIZE**2
     return Scaling(centre, np.where(varies, scale, np.inf), limit)
 
-# %% ../../nbs/estimators/scaling.ipynb #b23a6a34
-_CHANCE_MARGIN = 4
-_LEAST_RELEVANCE = 0.05
-_STRETCH_POWER = 0.4
+# %% ../../nbs/estimators/scaling.ipynb #1d8a710c
+_LEAST_RELEVANCE = 0.05  # a column may matter only together with another
+_STRETCH_POWER = 0.4  # gentle, since correlated columns would be counted many times
 
 
 def relevance(rows: Rows) -> Array:
     """Return a stretch for each standardised column. Its root mean square is one."""
-    weights = rows.weights
-    n_classes = len(rows.costs)
-    members = (rows.labels == np.arange(n_classes)[:, None]) * weights
-    between = (1 / members.sum(axis=1)) @ (members @ rows.X) ** 2
-    share = np.maximum(between - _CHANCE_MARGIN * (n_classes - 1), 0) / weights.sum()
-    stretch: Array = (share + _LEAST_RELEVANCE) ** _STRETCH_POWER
+    shares = rows.shares
+    between = sum(
+        (shares[own] @ rows.X[own]) ** 2 / shares[own].sum() for own in rows.members
+    )
+    stretch: Array = (between + _LEAST_RELEVANCE) ** _STRETCH_POWER
     return stretch / float(np.sqrt(np.mean(stretch**2)))

@@ -5,29 +5,50 @@
 # %% auto #0
 __all__ = ['ClassWeight', 'NEVER', 'Classifier']
 
-# %% ../../nbs/estimators/classifier.ipynb #bbb90be2
-import warnings
-from abc import ABC, abstractmethod
+# %% ../../nbs/estimators/classifier.ipynb #84640cbd
+from abc import abstractmethod
 from collections.abc import Collection, Mapping
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.multiclass import type_of_target
 
-from .._core.checks import Array, Table, one_of, positive, row_weights
-from .._core.numerics import per_class
-from .._fitting.calibration import Calibration, log_probabilities
+from .._core.checks import Array, Table, is_missing, one_of, positive, row_weights
+from .._core.numerics import log_softmax, per_class, softmax_and_log
+from .._fitting.calibration import Calibration, Model
 from .._fitting.estimator import Estimator
-from .._fitting.limits import check_classes
 from .._fitting.rows import Rows
 
 ClassWeight: TypeAlias = Mapping[Any, float] | Literal["balanced"] | None
 NEVER = -1000.0  # log-odds whose probability rounds to exactly 0
 
-# %% ../../nbs/estimators/classifier.ipynb #3e30d318
+# %% ../../nbs/estimators/classifier.ipynb #0441aa9e
+_MOST_CLASSES = 2000  # a channel, and the list of pairs, grow with their square
+_MANY_CLASSES = 50  # beyond this, classes of a few rows each are taken for a slip
+_LEAST_ROWS_PER_CLASS = 3  # one for each fold
+_MOST_SCORES = 2_000_000_000  # one pass over them takes half a minute
+
+
+def _check_classes(n_classes: int, n_rows: int) -> None:
+    """Refuse labels that look like measurements or identifiers, or are too many."""
+    supported = max(_MANY_CLASSES, n_rows // _LEAST_ROWS_PER_CLASS)
+    if n_classes > min(supported, _MOST_CLASSES):
+        raise ValueError(
+            f"y has {n_classes:,} classes in {n_rows:,} rows. The limit is"
+            f" {_MOST_CLASSES:,} classes, and beyond {_MANY_CLASSES} they must average"
+            f" {_LEAST_ROWS_PER_CLASS} rows each. If y is a quantity, use a regressor"
+            " such as MEERegressor; if it is an identifier, pass another column."
+            " Otherwise merge or drop the rarest classes."
+        )
+    if n_classes * n_rows > _MOST_SCORES:
+        raise ValueError(
+            f"y has {n_classes:,} classes in {n_rows:,} rows. The limit for rows times"
+            f" classes is {_MOST_SCORES:,}; train on a sample."
+        )
+
+
 def _costs(class_weight: ClassWeight, classes: list[Any], totals: Array) -> Array:
     """Return the weight of each class, given the total weight of its rows."""
     if not isinstance(class_weight, Mapping):
@@ -47,75 +68,80 @@ def _costs(class_weight: ClassWeight, classes: list[Any], totals: Array) -> Arra
         )
     return np.array([1.0 if cost is None else cost for cost in found])
 
+# %% ../../nbs/estimators/classifier.ipynb #eb2d87cd
+def _log_probabilities(scores: Array, floors: Array) -> Array:
+    """Return log probabilities, from log-odds or from one score for each class."""
+    scores = per_class(scores / 2) if scores.ndim == 1 else scores
+    if not floors.any():
+        return log_softmax(scores)
+    q, _ = softmax_and_log(scores + np.log(1 / len(floors) - floors))
+    return np.asarray(np.log(floors + (1 - floors.sum()) * q))
 
-class Classifier(ClassifierMixin, Estimator, ABC):  # type: ignore[misc]
+# %% ../../nbs/estimators/classifier.ipynb #92401bf2
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     """Labels and predictions, around a subclass's training."""
 
     class_weight: ClassWeight
 
     @abstractmethod
-    def _train(self, rows: Rows) -> Collection[str]:
-        """Train on unscaled rows of two or more classes, and return any warnings."""
+    def _learn(self, rows: Rows) -> Collection[str]:
+        """Train on scaled rows of two or more classes, and return any warnings."""
 
     @abstractmethod
     def _log_odds(self, X: Array) -> Array:
         """Score scaled rows: log-odds for two trained classes, else a column each."""
 
-    def fit(
-        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> Self:
-        """Train on rows `X` with labels `y`. A sample weight counts repetitions.
-
-        If the fit fails or is interrupted, any earlier model stays as it was.
-        """
-        with self._fitting():
-            rows = self._rows(X, y, sample_weight)
-            if self._n_trained > 1:
-                faults = self._train(rows)
-            else:
-                self._scaled(rows)
-                self.params_: Array = np.zeros(0)
-                faults = ["Only one class has any weight, so it is always predicted."]
-            for message in sorted(faults):
-                warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        return self
-
     def _rows(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None) -> Rows:
-        """Check the training data, record its classes, and drop weightless rows."""
-        inputs, names = self._validated(X, y=y, dtype=np.float64, order="C")
-        if names.dtype.kind not in "biu":  # whole numbers always make classes
-            with warnings.catch_warnings():  # check_classes says this more firmly
-                warnings.filterwarnings("ignore", "The number of unique classes")
-                check_classification_targets(names)
-        counts = row_weights(sample_weight, len(inputs))
+        """Also record the classes, and leave out those that have no weight."""
+        if y is not None and is_missing(y).any():
+            raise ValueError(
+                "y has missing labels, such as NaN or None; drop such rows."
+            )
+        inputs, names = self._training_data(X, y)
+        weights = row_weights(sample_weight, len(inputs))
         self.classes_ = np.unique(names)
-        labels = np.searchsorted(self.classes_, names)
-        check_classes(len(self.classes_), len(inputs))
+        # Repeated, or scikit-learn would warn of what _check_classes says more firmly.
+        kind = type_of_target(self.classes_.repeat(3), "y")
+        if kind not in ("binary", "multiclass"):
+            raise ValueError(f"Unknown label type: {kind}. y must hold classes.")
+        _check_classes(len(self.classes_), len(inputs))
         if len(self.classes_) < 2:
             raise ValueError("y has only one class; a classifier needs two.")
-        totals = np.bincount(labels, counts / counts.max()).astype(float)
+        labels = np.searchsorted(self.classes_, names).astype(np.int16)  # sorts quickly
+        totals = np.bincount(labels, weights / weights.max()).astype(float)
         costs = _costs(self.class_weight, self.classes_.tolist(), totals)
 
         self.trained_ = (totals > 0) & (costs > 0)
         self.floors_, self.shifts_ = np.zeros((2, len(self.classes_)))  # see _keep
         if not self.trained_.any():
             raise ValueError("class_weight is zero for every class that has weight.")
-        kept = (counts > 0) & self.trained_[labels]
-        if not kept.all():
-            inputs = inputs[kept]
-            counts = counts[kept]
-            labels = (self.trained_.cumsum() - 1)[labels[kept]]
-        return Rows.weighed(inputs, labels, counts, costs[self.trained_])
+        numbers = (self.trained_.cumsum() - 1).astype(labels.dtype)
+        weights = weights * self.trained_[labels]
+        rows = Rows.of(inputs, numbers[labels], self._n_trained, weights)
+        return self._with_costs(rows, costs[self.trained_])
+
+    def _with_costs(self, rows: Rows, costs: Array) -> Rows:
+        return rows.weighed(costs[rows.y])
+
+    def _train(self, rows: Rows) -> Collection[str]:
+        if rows.n_classes > 1:
+            return self._learn(rows)
+        self.params_: Array = np.zeros(0)
+        return ["Only one class has any weight, so it is always predicted."]
 
     @property
     def _n_trained(self) -> int:
         """The number of classes that training saw."""
         return int(self.trained_.sum())
 
-    def _keep(self, calibration: Calibration) -> None:
-        """Store a calibration's floors and shifts. Its slope is the subclass's."""
-        self.floors_[self.trained_] = calibration.floors
-        self.shifts_[self.trained_] = calibration.shifts
+    def _keep(self, calibration: Calibration, model: Model, rows: Rows) -> float:
+        """Store a calibration of floors. Return the factor from scores to log-odds."""
+        slope, shifts = calibration.applied_to(model, rows)
+        floors = calibration.channel.min(axis=0)
+        self.floors_[self.trained_] = floors
+        # Shifted so that the largest score is always that of the most probable label.
+        self.shifts_[self.trained_] = shifts - np.log(1 / len(floors) - floors)
+        return 2 * slope if len(floors) == 2 else slope  # z stands for (-z, z)
 
     def _from_format_1(self) -> None:
         super()._from_format_1()
@@ -138,10 +164,10 @@ class Classifier(ClassifierMixin, Estimator, ABC):  # type: ignore[misc]
     def _log_proba(self, X: Array) -> Array:
         scores = self._scores(X)
         if self.trained_.all() or not self.floors_.any():
-            return log_probabilities(scores, self.floors_)
+            return _log_probabilities(scores, self.floors_)
         result = np.full(scores.shape, NEVER)
         own = self.trained_
-        result[:, own] = log_probabilities(scores[:, own], self.floors_[own])
+        result[:, own] = _log_probabilities(scores[:, own], self.floors_[own])
         return result
 
     def _decide(self, X: Array) -> NDArray[Any]:

@@ -5,44 +5,121 @@
 # %% auto #0
 __all__ = ['DAClassifier']
 
-# %% ../../nbs/estimators/da_classifier.ipynb #62598fe4
-from dataclasses import dataclass, replace
-from typing import ClassVar, Literal
+# %% ../../nbs/estimators/da_classifier.ipynb #f0cc7b8e
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Literal, NamedTuple
 
+import numpy as np
 from sklearn.utils import check_random_state
 from tqdm import tqdm
 
 from .._core.checks import Array, Seed, count, one_of, positive
+from .._core.numerics import per_class, softmax_and_log
+from .._core.solvers import Solver
+from .._fitting.calibration import Calibration, Floors, calibrate
 from .._fitting.rows import Rows
-from ..annealing import FreeEnergy, schedule
+from .._fitting.selection import folds_for, penalties
+from ..annealing import ExpectedError, FreeEnergy, schedule
 from ._base import ClassWeight
-from ._cooling import WARM_UP, Annealer
-from ._joint import Families, JointClassifier
-from ._selection import anneal
+from mee_lit.classifiers._joint import (
+    SHARPNESS,
+    JointClassifier,
+    JointTrial,
+    Network,
+    Setting,
+    Trainer,
+    search,
+)
 from ..families import Family
-from ..networks import MLP, RBF, Prototypes
+from ..risks import CrossEntropy
 
-# %% ../../nbs/estimators/da_classifier.ipynb #c18bd324
-_PENALTIES = (300.0, 100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.003)
-_COLDEST = 32.0
-
-
-@dataclass(frozen=True)
-class _Recipe:
-    """The choices that part the published method from the practical one."""
-
-    first_beta: float
-    cooling: float
-    penalties: tuple[float, ...]
-    warms_up: bool  # validation compares each stage with the warm-up, so needs it
+# %% ../../nbs/estimators/da_classifier.ipynb #a1312ef6
+_WARM_UP = CrossEntropy(
+    gamma=SHARPNESS
+)  # as sharp as the first stage, which follows it
+_WARM_UP_STEPS = 4  # times those of a stage, since it has the whole way to go
+_COLDEST = 32.0  # by then the free energy is all but the count of mistakes
+_TOLERANCE = 2e-3  # a tighter one costs time, and only fits noise
 
 
-_RECIPES = {
-    "practical": _Recipe(WARM_UP.gamma, 2.0, _PENALTIES, True),
-    "paper": _Recipe(0.5, 1.1, (0.0,), False),
-}
+class _Run(NamedTuple):
+    """A run of stages on all the rows, and what validation saw on the way to it."""
 
-# %% ../../nbs/estimators/da_classifier.ipynb #7d8fb2b6
+    penalty: float
+    networks: list[Network]
+    calibration: Calibration
+    trials: list[JointTrial]  # of each stage, if any rows were held out
+    fold: Rows  # the first one's training rows
+
+
+def _described(
+    networks: Iterable[Network], betas: Iterable[float], rows: Rows
+) -> dict[str, Array]:
+    """Return β, the error, the expected error and the entropy along a run."""
+    rows, records = rows.scorable(), []
+    for network, beta in zip(networks, betas, strict=False):
+        scores, gamma = network.scores(rows.X) / SHARPNESS, beta or SHARPNESS
+        error = rows.shares @ (per_class(scores).argmax(axis=1) != rows.y)
+        expected, _ = ExpectedError(gamma).evaluate(scores, rows.targets, rows.shares)
+        p, log_p = softmax_and_log(gamma * per_class(scores))
+        records.append((beta, error, expected, -rows.shares @ (p * log_p).sum(axis=1)))
+    names = ("beta", "error", "expected_error", "entropy")
+    return dict(zip(names, np.array(records).T, strict=True))
+
+
+class _Annealer(NamedTuple):
+    """A warm-up, if there is one, and the stages that follow it."""
+
+    warmer: Trainer | None
+    cooler: Trainer
+    stages: Sequence[FreeEnergy]
+
+    def run(self, first: Setting, rows: Rows, start: Network | None) -> list[Network]:
+        """Return the network after the warm-up, and after each stage."""
+        networks = [self.warmer.fit(first, rows, start)] if self.warmer else []
+        for risk in self.stages:
+            start = networks[-1] if networks else start
+            networks.append(self.cooler.fit(first._replace(risk=risk), rows, start))
+        return networks
+
+    def as_given(self, family: Family, penalty: float, rows: Rows) -> _Run:
+        """Train with no validation, and calibrate without moving any decision."""
+        networks = self.run(Setting(family, penalty, _WARM_UP), rows, None)
+        noise, seen = Floors(rows.n_classes, may_differ=False), rows.scorable()
+        calibration = calibrate(networks[-1:], [(seen, seen)], noise, may_shift=False)
+        return _Run(penalty, networks, calibration, [], rows)
+
+    def validated(
+        self,
+        families: Sequence[Family],
+        penalties: Sequence[float],
+        rows: Rows,
+        may_stop: bool,
+    ) -> _Run:
+        """Choose a size, a penalty and perhaps a last stage on held-out rows."""
+        warmer = self.warmer or self.cooler
+        folds = folds_for(rows, families[-1].size(rows.X.shape[1]))
+        chooser = warmer.chooser(folds, Floors(rows.n_classes))
+        trials = [warm := search(warmer, chooser, families, penalties, _WARM_UP)]
+
+        def cooled() -> Iterator[JointTrial]:
+            settings = (warm.setting._replace(risk=risk) for risk in self.stages)
+            for trial in replace(chooser, fit=self.cooler.fit).path(
+                settings, warm.models
+            ):
+                trials.append(trial)
+                yield trial
+
+        path = chain([warm], cooled())
+        best = chooser.choose(path) if may_stop else list(path)[-1]
+        stages = self.stages[: [trial is best for trial in trials].index(True)]
+        start = chooser.head_start(warm, rows, families[0])
+        networks = self._replace(stages=stages).run(warm.setting, rows, start)
+        return _Run(warm.setting.penalty, networks, best.verdict, trials, folds[0][0])
+
+# %% ../../nbs/estimators/da_classifier.ipynb #1e890348
 class DAClassifier(JointClassifier):
     """A classifier trained by deterministic annealing.
 
@@ -82,14 +159,14 @@ class DAClassifier(JointClassifier):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The labels that have positive weight.
+        The labels, in sorted order. One without weight is never predicted.
     n_units_, penalty_, beta_ : int, float, float
         The settings that were used.
     path_ : dict of ndarray
         For each stage on the training rows: "beta" (0 for the warm-up), "error",
         "expected_error" and "entropy"; and "validation_error" if validation ran.
         With ``beta="auto"`` it describes the first fold's run, which goes on past
-        `beta_` until cooling has stopped gaining.
+        `beta_` until cooling has clearly begun to lose.
     n_iter_ : int
         The L-BFGS steps that led to the fitted model.
 
@@ -101,11 +178,6 @@ class DAClassifier(JointClassifier):
     >>> bool(model.score(X[200:], y[200:]) > 0.9), model.path_["beta"][:3]
     (True, array([0., 4., 8.]))
     """
-
-    _families: ClassVar[Families] = {
-        **JointClassifier._families,
-        "prototype": Prototypes,
-    }
 
     def __init__(
         self,
@@ -134,46 +206,48 @@ class DAClassifier(JointClassifier):
         self.max_iter = max_iter
         self.verbose = verbose
 
-    def _stages(self, recipe: _Recipe) -> list[FreeEnergy]:
-        """Return the stages that follow the warm-up."""
-        factor = recipe.cooling if self.cooling == "auto" else self.cooling
-        factor = positive(factor, "cooling")
+    def _stages(self, is_practical: bool) -> list[FreeEnergy]:
+        """Return the stages that follow any warm-up."""
+        first, usual = (SHARPNESS, 2.0) if is_practical else (0.5, 1.1)
+        factor = positive(usual if self.cooling == "auto" else self.cooling, "cooling")
         last = _COLDEST if self.beta == "auto" else self.beta
-        last = positive(last, "beta", or_zero=recipe.warms_up)
-        return schedule(recipe.first_beta, last, factor) if last else []
+        last = positive(last, "beta", or_zero=is_practical)
+        return schedule(first, last, factor) if last else []
 
-    def _sizes(self, network: Family) -> list[Family]:
-        """Return the networks to choose among, smallest first."""
-        is_sized = isinstance(self.family, Family) or self.n_units != "auto"
-        if is_sized or not isinstance(network, RBF | Prototypes | MLP):
-            return [network]
-        return [replace(network, n_units=self._n_trained), network]
-
-    def _train(self, rows: Rows) -> set[str]:
-        one_of(self.recipe, "recipe", _RECIPES)
-        recipe = _RECIPES[self.recipe]
-        stages = self._stages(recipe)
-        max_iter = count(self.max_iter, "max_iter")
-        network, rows = self._prepared(rows, as_published=not recipe.warms_up)
-        penalties = self._penalties(recipe.penalties, rows)
+    def _learn(self, rows: Rows) -> set[str]:
+        one_of(self.recipe, "recipe", ("practical", "paper"))
+        is_practical = self.recipe == "practical"
+        stages, max_iter = self._stages(is_practical), count(self.max_iter, "max_iter")
+        *_, largest = sizes = self._candidates(rows, is_practical)
+        usual = penalties(largest, rows) if is_practical else [0.0]
+        candidates = self._penalties(usual, rows)
+        may_stop = is_practical and self.beta == "auto"
+        if is_practical:
+            self._stretch(rows, largest)
 
         rng = check_random_state(self.random_state)
-        choose_stage = recipe.warms_up and self.beta == "auto"
         with tqdm(desc="Annealing", unit="step", disable=not self.verbose) as bar:
-            annealers = [
-                Annealer(own, recipe.warms_up, stages, max_iter, bar.update)
-                for own in self._sizes(network)
-            ]
-            result = anneal(annealers, rows, penalties, choose_stage, rng)
-        self.n_units_ = getattr(result.network, "n_units", self.n_units_)
-        self.penalty_ = result.penalty * rows.unit
-        self.beta_ = result.beta
-        self.slope_ = result.calibration.slope
-        self._keep(result.calibration)
-        self.path_ = result.path
-        self.n_iter_ = result.n_iter
-        self.params_ = result.params
-        return result.faults
+            warmer, cooler = (
+                Trainer(Solver(steps, _TOLERANCE, bar.update), rng, SHARPNESS)
+                for steps in (_WARM_UP_STEPS * max_iter, max_iter)
+            )
+            annealer = _Annealer(warmer if is_practical else None, cooler, stages)
+            if may_stop or len(candidates) > 1:
+                run = annealer.validated(list(sizes), candidates, rows, may_stop)
+            else:
+                run = annealer.as_given(largest, candidates[0], rows)
 
-    def _log_odds(self, X: Array) -> Array:
-        return self.slope_ * self._network().forward(self.params_, X)[0]
+        network = run.networks[-1]
+        betas = [0.0] * is_practical + [risk.beta for risk in stages]
+        if may_stop:  # only the folds were cooled past the chosen stage
+            self.path_ = _described((t.models[0] for t in run.trials), betas, run.fold)
+        else:
+            self.path_ = _described(run.networks, betas, rows)
+        if run.trials:
+            errors = [trial.verdict.error for trial in run.trials]
+            self.path_["validation_error"] = np.array(errors)
+        self.n_units_, self.penalty_ = sizes[network.family], run.penalty * rows.unit
+        self.beta_, self.n_iter_ = betas[len(run.networks) - 1], network.n_iter
+        self.params_ = network.params
+        self.slope_ = SHARPNESS * self._keep(run.calibration, network, rows)
+        return run.calibration.faults if is_practical else set()

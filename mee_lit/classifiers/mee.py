@@ -5,38 +5,34 @@
 # %% auto #0
 __all__ = ['MEEClassifier']
 
-# %% ../../nbs/estimators/mee_classifier.ipynb #786db70a
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+# %% ../../nbs/estimators/mee_classifier.ipynb #b6ac8a3c
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from itertools import combinations
 from math import comb
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from .._core.checks import Seed, count, one_of, positive
-from .._core.solvers import Hook, Solver
-from .._fitting.limits import check_size
+from .._core.checks import Array, Seed, Table, count, one_of, positive
+from .._core.solvers import Solver, check_shapes
+from .._fitting.calibration import Calibration, Floors, calibrate
+from .._fitting.families import check_size, is_linear, variants
 from .._fitting.rows import Rows
-from ._base import ClassWeight
-from ._coupling import fit_pairs, is_scarce
-from ._pairs import PairTrainer
-from ._pairwise import PairwiseClassifier
-from ..entropy import ErrorEntropy
-from ..families import Circle, Family, Line
-from ..networks import MLP, RBF
+from .._fitting.selection import TRIAL_STEPS, Chooser, folds_for, penalties
+from ._base import NEVER, Classifier, ClassWeight
+from ._pairs import Pairs, PairTrainer, TrainedPairs
+from ..entropy import ErrorEntropy, renyi_entropy
+from ..families import Family
 from ..risks import CrossEntropy, Risk, SquaredError
 from ..robust import Correntropy, Fiducial, shrinking
 
-# %% ../../nbs/estimators/mee_classifier.ipynb #d4d040a9
-# From the number of units, and whether a circle has a gain, to a family's variants.
-_FAMILIES: dict[str, Callable[[int, bool], list[Family]]] = {
-    "line": lambda n_units, gain: [Line()],
-    "circle": lambda n_units, gain: [Circle(-1, gain), Circle(1, gain)],
-    "rbf": lambda n_units, gain: [RBF(n_units)],
-    "mlp": lambda n_units, gain: [MLP(n_units)],
-}
+# %% ../../nbs/estimators/mee_classifier.ipynb #9923da01
 # From a bandwidth and an anchor to a risk.
 _KERNEL_RISKS: dict[str, Callable[[float, float], Risk]] = {
     "shannon": lambda h, anchor: ErrorEntropy("shannon", h),
@@ -45,36 +41,47 @@ _KERNEL_RISKS: dict[str, Callable[[float, float], Risk]] = {
     "correntropy": lambda h, anchor: Correntropy(h),
 }
 _PLAIN_RISKS = {"mse": SquaredError(), "cross_entropy": CrossEntropy()}
+_MOST_TUNED = 10  # classes; their 45 pairs settle the penalty for all the others
+_N_TUNING = 1000  # held-out rows; fewer cost half a point on real wrong labels
+_FLAT_OUTPUTS = 0.01  # a range of outputs that counts as constant
+_NARROW_KERNEL = 0.9  # collapses begin below this bandwidth
 
 
-@dataclass(frozen=True)
-class _Recipe:
-    """The choices that part the published method from the practical one."""
+def _chooser(
+    trainer: PairTrainer, rows: Rows, may_shift: bool
+) -> Chooser[float, TrainedPairs, Calibration]:
+    n_params = trainer.variants[0].size(rows.X.shape[1]) * (rows.n_classes - 1)
+    noise = Floors(rows.n_classes, may_differ=may_shift)
+    judge = partial(calibrate, noise=noise, may_shift=may_shift)
+    brief = replace(trainer.solver, max_iter=min(trainer.solver.max_iter, TRIAL_STEPS))
+    budget = {"n_held": _N_TUNING} if rows.n_classes <= _MOST_TUNED else {}
+    return Chooser(
+        folds_for(rows, n_params, **budget), replace(trainer, solver=brief).fit, judge
+    )
 
-    penalties: Mapping[type[Family], float]
-    other_penalty: float
-    starts_at_core: bool
-    circle_gain: bool
-    refit_threshold: bool
 
+def _has_collapsed(pairs: Pairs, rows: Rows) -> bool:
+    """Say whether some pair's outputs are constant, or all of one sign."""
+    low, high = np.ones(len(pairs.params)), -np.ones(len(pairs.params))
+    for own, scores, _ in pairs.own_scores(rows):
+        low[own] = np.minimum(low[own], np.tanh(scores.min(axis=0)))
+        high[own] = np.maximum(high[own], np.tanh(scores.max(axis=0)))
+    return bool(((high - low < _FLAT_OUTPUTS) | (low * high > 0)).any())
 
-_RECIPES = {
-    "practical": _Recipe({Line: 4.0, Circle: 1.0}, 0.3, True, True, True),
-    "paper": _Recipe({}, 0.0, False, False, False),
-}
-_ALWAYS_MERGED = 20_000  # rows
-
-# %% ../../nbs/estimators/mee_classifier.ipynb #acbdf914
-class MEEClassifier(PairwiseClassifier):
+# %% ../../nbs/estimators/mee_classifier.ipynb #6562f693
+class MEEClassifier(Classifier):
     """A classifier trained by minimum error entropy.
 
-    It scales its inputs, trains ``tanh(score)`` towards targets of ±1, refits the
-    threshold and calibrates its probabilities. With more than two classes it does so
-    for each pair. Time and memory are linear in the number of rows.
+    It scales its inputs, and trains ``tanh(score)`` towards targets of ±1; with more
+    than two classes, for each pair. Held-out rows then give it its penalty, its
+    threshold and its probabilities. Time and memory are linear in the number of rows.
+
+    It aims at few errors, and may ignore a feature that changes no decision. So it can
+    rank the rows less well, by AUC, than logistic regression does.
 
     Parameters
     ----------
-    family : {"line", "circle", "rbf", "mlp"} or Family, default="line"
+    family : {"line", "circle", "rbf", "prototype", "mlp"} or Family, default="line"
         The shape of the border. An instance must give one score for each row.
     risk : str or Risk, default="shannon"
         One of "shannon", "renyi", "fiducial", "correntropy", "mse", "cross_entropy".
@@ -85,12 +92,12 @@ class MEEClassifier(PairwiseClassifier):
     class_weight : dict or "balanced", optional
         The cost of misclassifying each class.
     random_state : int or RandomState, optional
-        For the start of "rbf" and "mlp". Lines and circles use no randomness.
+        For the start of a network. Lines and circles use no randomness.
     penalty : float or "auto", default="auto"
         The multiplier λ on the family's penalty, which is divided by the total weight.
-        "auto" is 4 for a line, 1 for a circle and 0.3 for a network.
+        "auto" chooses it by the likelihood of held-out labels.
     n_units : int, default=10
-        The units of each "rbf" or "mlp" network.
+        The units of each network.
     anchor : float, default=0.5
         For the fiducial risk: 0 is Rényi's entropy, and 1 is correntropy.
     initial_bandwidth : float, optional
@@ -112,7 +119,9 @@ class MEEClassifier(PairwiseClassifier):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The labels that have positive weight.
+        The labels, in sorted order. One without weight is never predicted.
+    penalty_ : float
+        The penalty that was used.
     history_ : ndarray of shape (n_iter_ + 1,)
         The objective after each step, summed over the pairs.
     n_iter_ : int
@@ -121,7 +130,7 @@ class MEEClassifier(PairwiseClassifier):
     Warns
     -----
     ConvergenceWarning
-        If training runs out of steps, or collapses to a constant.
+        If training runs out of steps, or learns no more than a constant.
 
     Examples
     --------
@@ -180,53 +189,130 @@ class MEEClassifier(PairwiseClassifier):
         return [_KERNEL_RISKS[self.risk](h, self.anchor) for h in widths]
 
     def _variants(self) -> list[Family]:
-        if isinstance(self.family_, Family):
-            return [self.family_]
-        one_of(self.family_, "family", _FAMILIES)
-        return _FAMILIES[self.family_](
-            self.n_units_, _RECIPES[self.recipe_].circle_gain
-        )
+        return variants(self.family_, self.n_units_, 1, self.recipe_ == "practical")
 
-    def _record_family(self) -> None:
-        one_of(self.recipe, "recipe", _RECIPES)
-        self.family_: str | Family = self.family
+    def _learn(self, rows: Rows) -> set[str]:
+        one_of(self.recipe, "recipe", ("practical", "paper"))
+        one_of(self.refit_threshold, "refit_threshold", (True, False))
         self.recipe_: str = self.recipe
         self.n_units_: int = count(self.n_units, "n_units")
-
-    def _trainer(self, on_step: Hook, unit: float) -> PairTrainer:
-        """Check the settings, and return what trains each pair."""
-        one_of(self.refit_threshold, "refit_threshold", (True, False))
-        recipe = _RECIPES[self.recipe]
-        variants = self._variants()
-        default = recipe.penalties.get(type(variants[0]), recipe.other_penalty)
-        penalty = default * unit if self.penalty == "auto" else self.penalty
-        self.penalty_ = positive(penalty, "penalty", or_zero=True)
-        tol = positive(self.tol, "tol", or_zero=True)
-        return PairTrainer(
-            variants=variants,
-            risks=self._risks(),
-            penalty=self.penalty_ / unit,
-            solver=Solver(count(self.max_iter, "max_iter"), tol, on_step),
-            starts_at_core=recipe.starts_at_core,
-            refit_threshold=recipe.refit_threshold and self.refit_threshold,
-            rng=check_random_state(self.random_state),
+        is_practical = self.recipe == "practical"
+        may_shift = is_practical and self.refit_threshold
+        forms, rng = self._variants(), check_random_state(self.random_state)
+        check_size(forms[0], rows.X.shape[1], comb(rows.n_classes, 2))
+        check_shapes(forms[0], rows.X, rows.y)
+        usual = penalties(forms[0], rows) if is_practical else [0.0]
+        candidates = self._penalties(usual, rows)
+        limits = (
+            count(self.max_iter, "max_iter"),
+            positive(self.tol, "tol", or_zero=True),
         )
 
-    def _train(self, rows: Rows) -> set[str]:
-        self._record_family()
-        family = self._variants()[0]
-        check_size(family, rows.X.shape, comb(self._n_trained, 2))
-        # Merging costs a sort. Only folds, and starts that pick rows, need it.
-        if (
-            len(rows.X) <= _ALWAYS_MERGED
-            or not self._is_line
-            or is_scarce(rows, family.size(self.n_features_in_))
-        ):
-            rows = rows.merged()
         with tqdm(desc="MEE", unit="step", disable=not self.verbose) as bar:
-            trainer = self._trainer(bar.update, rows.unit)
-            rows = self._scaled(rows)
-            n_params = family.size(np.isfinite(self.scale_).sum())
-            model = fit_pairs(trainer, rows, is_scarce(rows, n_params))
-        self._store(model)
-        return model.faults
+            solver = Solver(*limits, bar.update)
+            trainer = PairTrainer(forms, self._risks(), solver, is_practical, rng)
+            if rows.n_classes > _MOST_TUNED and len(candidates) > 1:
+                largest = np.argsort(-np.bincount(rows.y), kind="stable")[:_MOST_TUNED]
+                few = _chooser(trainer, rows.of_classes(sorted(largest)), may_shift)
+                candidates = [few.choose(map(few.trial, candidates)).setting]
+            chooser = _chooser(trainer, rows, may_shift)
+            best = chooser.choose(map(chooser.trial, candidates))
+            pairs = trainer.fit(
+                best.setting, rows, chooser.head_start(best, rows, forms[0])
+            )
+        self.penalty_ = best.setting * rows.unit
+        self.variants_, self.params_ = pairs.chosen, pairs.params
+        self.thresholds_, self.slopes_ = pairs.thresholds, pairs.slopes
+        self.sharpness_ = self._keep(best.verdict, pairs, rows)
+        self.history_, self.n_iter_ = pairs.history, len(pairs.history) - 1
+        return pairs.faults | self._faults(rows, best.verdict)
+
+    def _faults(self, rows: Rows, calibration: Calibration) -> set[str]:
+        """Warn of a model that is as good as a constant, and name the likely cause."""
+        risks = self._risks()
+        bandwidth = getattr(risks[-1], "bandwidth", np.inf)
+        cause = "The penalty may be too large, or the features too weak."
+        if bandwidth < _NARROW_KERNEL:
+            cure = "" if len(risks) > 1 else ", or set initial_bandwidth=1"
+            cause = f"bandwidth={bandwidth} is probably too small: raise it{cure}."
+            pair = rows.of_classes([0, 1])
+            errors = pair.targets - np.tanh(self._pairs.raw(pair.X, slice(1))[:, 0])
+            renyi_entropy(errors, bandwidth)  # warns if each error sees only itself
+        if not calibration.may_shift:
+            has_collapsed = _has_collapsed(self._pairs, rows)
+        elif bandwidth < _NARROW_KERNEL:
+            has_collapsed = bool(calibration.faults)
+        else:
+            return calibration.faults
+        return (
+            {f"Training collapsed to a constant. {cause}"} if has_collapsed else set()
+        )
+
+    def _from_format_1(self) -> None:
+        super()._from_format_1()
+        self.sharpness_ = 1.0
+
+    @property
+    def _pairs(self) -> Pairs:
+        stored = self.variants_, self.params_, self.thresholds_, self.slopes_
+        return Pairs(self._n_trained, self._variants(), *stored)
+
+    def _log_odds(self, X: Array) -> Array:
+        return self.sharpness_ * self._pairs.scores(X)
+
+    def errors(self, X: Table, y: ArrayLike) -> Array:
+        """Return the errors ``t - tanh(score)``, before the threshold is refitted.
+
+        With two classes there is one for each row. With more, each pair of classes
+        gives the errors of its own rows, and they are joined in the order of `coef_`.
+        """
+        check_is_fitted(self)
+        if self._n_trained < 2:
+            raise ValueError("Only one class had any weight, so no pair was trained.")
+        outputs = np.tanh(self._in_blocks(self._pairs.raw, X))
+        labels = np.ravel(y)
+        if (
+            labels.shape != outputs.shape[:1]
+            or not np.isin(labels, self.classes_).all()
+        ):
+            raise ValueError(
+                f"y must hold one label from {self.classes_} for each row."
+            )
+        parts = []
+        pairings = combinations(self.classes_[self.trained_], 2)
+        for (first, second), column in zip(pairings, outputs.T, strict=True):
+            targets = 1.0 * (labels == second) - (labels == first)
+            parts.append((targets - column)[targets != 0])
+        return np.concatenate(parts)
+
+    def _lines(self) -> tuple[Array, Array]:
+        """Return each pair's slopes and intercept."""
+        check_is_fitted(self)
+        if not is_linear(self.family_):
+            raise AttributeError("coef_ and intercept_ exist only for family='line'.")
+        pairings = np.array(np.triu_indices(len(self.classes_), 1))
+        first, second = self.trained_[pairings]
+        lines = np.zeros((len(first), len(self.scale_) + 1))
+        lines[:, -1] = NEVER * (1.0 * first - second)
+        if self._n_trained > 1:
+            factors = self.sharpness_ * self.slopes_
+            lines[first & second] = factors[:, None] * self.params_
+            lines[first & second, -1] -= factors * self.thresholds_
+            lines[:, -1] += np.diff(self.shifts_[pairings], axis=0)[0]
+        return self._unscaled(lines)
+
+    @property
+    def coef_(self) -> Array:
+        """A line's score per unit of each feature, of shape (n_pairs, n_features).
+
+        The pairs run (0, 1), (0, 2), ..., (1, 2), ..., and a positive score favours
+        the second class. With two classes, `decision_function` is
+        ``X @ coef_[0] + intercept_[0]``, except in rows with a value so wild that it
+        is clipped.
+        """
+        return self._lines()[0]
+
+    @property
+    def intercept_(self) -> Array:
+        """A line's score where all features are zero, of shape (n_pairs,)."""
+        return self._lines()[1]

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['NoisyLabelClassifier']
 
-# %% ../../nbs/estimators/noisy_classifier.ipynb #712f75ba
-from dataclasses import replace
+# %% ../../nbs/estimators/noisy_classifier.ipynb #a5b6053e
 from typing import Literal
 
 import numpy as np
@@ -15,22 +14,18 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 from tqdm import tqdm
 
-from .._core.channel import checked_channel, posterior
-from .._core.checks import Array, Indices, Seed, Table, count
-from .._core.numerics import per_class
+from .._core.checks import Array, Indices, Seed, Table, checked_channel, count
+from .._core.numerics import posterior
+from .._core.solvers import Solver
 from .._fitting.rows import Rows
+from .._fitting.selection import penalties
 from ._base import ClassWeight
-from ._joint import JointClassifier
-from ._noise_estimate import Reading
-from ._noise_search import PENALTIES, NoiseSearch
+from ._channel import learn
+from ._joint import SHARPNESS, JointClassifier, Trainer
 from ..families import Family
 
-# %% ../../nbs/estimators/noisy_classifier.ipynb #78890581
-_NOTHING_LEARNT = (
-    "On held-out rows the model explains the labels little better than a constant, so"
-    " noise_matrix_ and label_doubt mean little. There may be too few rows, the"
-    " features may say nothing of the class, or another family may be needed."
-)
+# %% ../../nbs/estimators/noisy_classifier.ipynb #4a086634
+_TOLERANCE = 3e-4  # of the gradient, as MEEClassifier's is by default
 
 
 class NoisyLabelClassifier(JointClassifier):
@@ -41,11 +36,12 @@ class NoisyLabelClassifier(JointClassifier):
     predictions are of the true class. Time and memory are linear in the rows.
 
     The channel is read from the rows whose class is nearly certain. Where a class has
-    none, or the family cannot follow its border, overlap is taken for noise.
+    none, or the family cannot follow its border, overlap is taken for noise. So a line
+    is blended with one that trusts the labels, unless the evidence of noise is strong.
 
     Parameters
     ----------
-    family : {"line", "rbf", "mlp"} or Family, default="line"
+    family : {"line", "rbf", "prototype", "mlp"} or Family, default="line"
         The kind of classifier. A line is the quickest, has coefficients, and takes
         sparse input. Where the border may be curved, try "mlp" first. An instance
         must give one score for two classes, and otherwise one for each class.
@@ -60,10 +56,11 @@ class NoisyLabelClassifier(JointClassifier):
         The multiplier λ on the family's penalty, which is divided by the total weight.
         "auto" chooses it by the likelihood of held-out labels.
     n_units : int or "auto", default="auto"
-        The size of the network. A line or an instance ignores it.
+        The size of the network, which "auto" chooses on held-out rows. A line or an
+        instance ignores it.
     scale : bool, default=True
-        Standardise each feature first. For "rbf", then stretch the features whose
-        class means differ.
+        Standardise each feature first. For "rbf" and "prototype", then stretch the
+        features whose class means differ.
     max_iter : int, default=60
         The most L-BFGS steps in each of the fits that training makes. Most of them
         carry on from another, so using all the steps raises no warning.
@@ -80,7 +77,7 @@ class NoisyLabelClassifier(JointClassifier):
     n_units_, penalty_ : int, float
         The settings that were used.
     n_iter_ : int
-        The L-BFGS steps of the last fit, which is on all the rows.
+        The L-BFGS steps that led to the fitted model.
 
     Examples
     --------
@@ -119,18 +116,17 @@ class NoisyLabelClassifier(JointClassifier):
         self.max_iter = max_iter
         self.verbose = verbose
 
-    def _rows(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None) -> Rows:
-        """Also record the channel as given, for classes that training leaves out."""
-        rows = super()._rows(X, y, sample_weight)
-        n_classes = len(self.classes_)
-        self.log_costs_ = np.zeros(n_classes)
-        self.noise_matrix_ = np.eye(n_classes)
+    def _with_costs(self, rows: Rows, costs: Array) -> Rows:
+        """Keep the costs for later: on the given labels they would bend the channel."""
+        self.log_costs_ = np.zeros(len(self.classes_))
+        self.log_costs_[self.trained_] = np.log(costs)
+        self.noise_matrix_ = np.eye(len(self.classes_))
         if self.noise_matrix is not None:
             self.noise_matrix_ = checked_channel(self.noise_matrix)
-        if len(self.noise_matrix_) != n_classes:
+        if len(self.noise_matrix_) != len(self.classes_):
             raise ValueError(
                 f"noise_matrix has shape {self.noise_matrix_.shape}, but y has"
-                f" {n_classes} classes."
+                f" {len(self.classes_)} classes."
             )
         return rows
 
@@ -145,39 +141,33 @@ class NoisyLabelClassifier(JointClassifier):
             )
         return np.asarray(channel / channel.sum(axis=1, keepdims=True))
 
-    def _train(self, rows: Rows) -> list[str]:
-        max_iter = count(self.max_iter, "max_iter")
-        known = self._known_channel()
-        costs = rows.costs
-        network, rows = self._prepared(replace(rows, costs=np.ones(len(costs))))
-        penalties = self._penalties(PENALTIES, rows)
+    def _learn(self, rows: Rows) -> set[str]:
+        max_iter, known = count(self.max_iter, "max_iter"), self._known_channel()
+        *_, largest = sizes = self._candidates(rows)
+        candidates = self._penalties(penalties(largest, rows), rows)
+        self._stretch(rows, largest)
 
+        sharpness = SHARPNESS if largest.uses_distance else 1.0
         rng = check_random_state(self.random_state)
         with tqdm(desc="Channel", unit="step", disable=not self.verbose) as bar:
-            search = NoiseSearch(network, rows, known, max_iter, bar.update, rng)
-            trial = search.choose(penalties)
-            fit = search.repeat(trial)
-        self.penalty_ = trial.penalty * rows.unit
-        self.n_iter_ = max(len(fit.history) - 1, 1)
-        self.params_ = fit.params
-        self._store(trial.reading, rows, costs)
-        return [] if trial.reading.has_learnt else [_NOTHING_LEARNT]
-
-    def _store(self, reading: Reading, rows: Rows, costs: Array) -> None:
-        """Keep the channel and the correction, and apply the class weights."""
-        if self.noise_matrix is None:
-            self.noise_matrix_[np.ix_(self.trained_, self.trained_)] = reading.channel
-        self.slope_ = reading.slope
-        self.shifts_[self.trained_] = reading.offsets
+            trainer = Trainer(Solver(max_iter, _TOLERANCE, bar.update), rng, sharpness)
+            found = learn(trainer, rows, list(sizes), candidates, known)
+        family, self.params_, n_iter, _ = found.network
+        self.n_units_, self.penalty_ = sizes[family], found.penalty * rows.unit
+        self.n_iter_, self.slope_ = max(n_iter, 1), sharpness * found.slope
+        self.shifts_[self.trained_] = found.shifts
+        if known is None:
+            self.noise_matrix_[np.ix_(self.trained_, self.trained_)] = found.channel
         if self.class_weight == "balanced":  # between the true classes
-            chances = np.exp(self._log_proba(rows.X))[:, self.trained_]
-            costs = 1 / (rows.shares @ chances + 1 / rows.counts.sum())
-        self.log_costs_[self.trained_] = np.log(costs)
+            few = rows.scorable()
+            chances = few.shares @ np.exp(self._log_proba(few.X))[:, self.trained_]
+            self.log_costs_[self.trained_] = -np.log(chances + 1 / rows.n_cases)
         self.shifts_ += self.log_costs_
+        return found.faults
 
-    def _log_odds(self, X: Array) -> Array:
-        scores = self.slope_ * self._network().forward(self.params_, X)[0]
-        return 2 * scores if scores.ndim == 1 else scores  # z stands for (-z, z)
+    @property
+    def _factor(self) -> float:
+        return self.slope_ * (2 if self._n_trained == 2 else 1)  # z stands for (-z, z)
 
     def _label_numbers(self, y: ArrayLike) -> Indices:
         """Return each label's place in `classes_`."""
@@ -206,33 +196,3 @@ class NoisyLabelClassifier(JointClassifier):
         _, after, _ = posterior(scores.T, labels, self.noise_matrix_)
         after[labels, np.arange(len(labels))] = 0  # 1 - this would lose small doubts
         return np.asarray(after.sum(axis=0).clip(max=1))
-
-    def _line(self) -> tuple[Array, Array]:
-        """Return the slopes and intercepts of `decision_function`."""
-        check_is_fitted(self)
-        if self._n_trained < 2 or not self._is_line:
-            raise AttributeError("Only a trained line has coef_ and intercept_.")
-        n_features = len(self.scale_)
-        weights = self.params_.reshape(n_features + 1, -1)[:-1] / self.scale_[:, None]
-        if self._n_trained == 2:
-            weights = per_class(weights[:, 0])
-        coef = np.zeros((len(self.classes_), n_features))
-        coef[self.trained_] = self.slope_ * weights.T
-        if len(coef) == 2:
-            coef = coef[1:] - coef[:1]
-        at_centre = self._scores(np.zeros((1, n_features)))[0]
-        return coef, at_centre - coef @ self.mean_
-
-    @property
-    def coef_(self) -> Array:
-        """A line's slopes in the units of X, shaped as ``LogisticRegression``'s.
-
-        With `intercept_` they give `decision_function`, except at values so wild that
-        the scaling clips them.
-        """
-        return self._line()[0]
-
-    @property
-    def intercept_(self) -> Array:
-        """A line's intercepts, of shape (1,) for two classes, or else (n_classes,)."""
-        return self._line()[1]

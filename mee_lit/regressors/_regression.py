@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Regression', 'RegressionTrainer']
 
-# %% ../../nbs/estimators/regression_fit.ipynb #aff668a4
+# %% ../../nbs/estimators/regression_fit.ipynb #9754ba69
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -14,79 +14,89 @@ import numpy as np
 from numpy.random import RandomState
 
 from .._core.checks import Array
-from .._core.solvers import Solver, check_shapes
-from .._fitting.scaling import quantile
-from ..families import Family, Line
-from ._bandwidth import Choice, Kernel, Search, own_error
-from ._influence import Design, deviation, median
-from ._robust_start import EXACT, Problem, robust_start
-from ._whitening import fit_whitening
+from .._core.solvers import Solver
+from .._fitting.rows import Rows
+from .._fitting.selection import TRIAL_STEPS, Chooser, Folds, folds_for
+from ..families import Family
+from mee_lit.regressors._bandwidth import (
+    Choice,
+    Kernel,
+    Search,
+    own_error,
+    random_signs,
+)
+from ._influence import Design, fit_whitening
+from mee_lit.regressors._robust_start import (
+    EXACT,
+    Problem,
+    deviation,
+    median,
+    robust_start,
+)
 from ..risks import ErrorRisk
 
-# %% ../../nbs/estimators/regression_fit.ipynb #c526aa7c
+# %% ../../nbs/estimators/regression_fit.ipynb #fcbfb10e
 _LARGEST = 1e300  # the difference of two larger values could overflow
 _WIDEST_RANGE = 1e80  # spreads; errors this large can be scaled up and squared
 
 
-def _target_units(y: Array, counts: Array) -> tuple[float, float]:
+def _target_units(y: Array, weights: Array) -> tuple[float, float]:
     """Return a robust centre and spread of the target."""
     if np.abs(y).max() > _LARGEST:
         raise ValueError("y has values beyond 1e300, too large to centre; rescale it.")
-    centre = median(y, counts)
+    centre = median(y, weights)
     deviations = np.abs(y - centre)
     differs = deviations > 0
     if not differs.any():
         return centre, 1.0
-    spread = deviation(deviations[differs], counts[differs])
+    spread = deviation(deviations[differs], weights[differs])
     if deviations.max() / _WIDEST_RANGE > spread:
         raise ValueError("y has values over 1e80 times its usual spread; remove them.")
     return centre, spread
 
-# %% ../../nbs/estimators/regression_fit.ipynb #047df727
-_N_FOLDS = 3
-_ONE_FOLD_FROM = 3000  # rows
-_TRIAL_STEPS = 100
-_AS_GOOD = 1.01
-_WILD = 10.0  # spreads of the target
+# %% ../../nbs/estimators/regression_fit.ipynb #e0c336d5
+class _Misses(NamedTuple):
+    losses: Array  # the absolute error of each held-out row
 
 
 def _best_penalty(problem: Problem, first: Array, penalties: Sequence[float]) -> float:
-    """Return the strongest penalty that predicts held-out rows about best."""
-    n_rows = len(problem.y)
-    if len(penalties) == 1 or n_rows < _N_FOLDS:
-        return max(penalties)
-    trial = replace(problem, solver=replace(problem.solver, max_iter=_TRIAL_STEPS))
-    losses = dict.fromkeys(penalties, 0.0)
-    for fold in range(1 if n_rows >= _ONE_FOLD_FROM else _N_FOLDS):
-        held = np.arange(n_rows) % _N_FOLDS == fold
-        X, y, counts = problem.X[~held], problem.y[~held], problem.counts[~held]
-        for penalty in penalties:
-            part = replace(trial, X=X, y=y, counts=counts, penalty=penalty)
-            errors = problem.errors(robust_start(part, first).fit.params)[held]
-            # Clipped, so that one wild target cannot make all the losses look equal.
-            losses[penalty] += problem.counts[held] @ np.abs(errors).clip(max=_WILD)
-    least = min(losses.values())
-    return max(penalty for penalty in penalties if losses[penalty] <= _AS_GOOD * least)
+    """Choose a penalty by the robust start's absolute errors on held-out rows."""
+    if len(penalties) == 1:
+        return penalties[0]
+    solver = replace(problem.solver, max_iter=TRIAL_STEPS)
 
-# %% ../../nbs/estimators/regression_fit.ipynb #28629d61
-_LEAST_ROWS = 2  # for each parameter
+    def fit(penalty: float, rows: Rows, _: Array | None) -> Array:
+        return robust_start(
+            Problem(problem.family, rows, penalty, solver), first
+        ).fit.params
+
+    def judge(models: list[Array], folds: Folds) -> _Misses:
+        parts = [
+            replace(problem, rows=held).errors(params)
+            for params, (_, held) in zip(models, folds, strict=True)
+        ]
+        return _Misses(np.abs(np.concatenate(parts)))
+
+    chooser = Chooser(folds_for(problem.rows, len(first)), fit, judge)
+    return chooser.choose(map(chooser.trial, penalties)).setting
+
+# %% ../../nbs/estimators/regression_fit.ipynb #c5ff2b86
+_LEAST_ROWS = 2  # for each parameter; with fewer, the sandwich means nothing
 
 
-def _covariance_root(choice: Choice, on_shift: Array, counts: Array) -> Array:
+def _covariance_root(choice: Choice, on_shift: Array) -> Array:
     """Return R such that R.T @ R is the covariance of the whitened line."""
     n_rows, n_params = choice.design.Z.shape
     is_spiky = (choice.bandwidth or np.inf) < own_error(n_params, n_rows)
     if n_rows < _LEAST_ROWS * n_params or is_spiky or choice.assessment is None:
         return np.full((1, n_params), np.nan)
-    influence = choice.assessment.influence
-    influence[:, -1] = choice.design.unshrunk(on_shift)
-    are_repetitions = (counts == np.rint(counts)).all()
-    influence *= (np.sqrt(counts) if are_repetitions else counts)[:, None]
-    variances, axes = np.linalg.eigh(influence.T @ influence)
-    return np.asarray((axes * np.sqrt(variances.clip(0))).T / counts.sum())
+    variances, axes = np.linalg.eigh(
+        choice.design.covariance(choice.assessment, on_shift)
+    )
+    return np.asarray((axes * np.sqrt(variances.clip(0))).T)
 
-# %% ../../nbs/estimators/regression_fit.ipynb #3c46c99c
-_FIRST_TARGETS = 0.05  # the share on each side that is pulled in for a family's start
+# %% ../../nbs/estimators/regression_fit.ipynb #05809a4b
+_FIRST_TARGETS = 3.0  # spreads; a network that starts at a wild target stays there
 _FLAT = 1e-3  # the range of scores that is as good as constant
 
 
@@ -113,16 +123,9 @@ class RegressionTrainer:
     bandwidth: float | None  # None to choose it
     centre: Callable[[Array, Array], tuple[float, Array]]  # sets the intercept
     penalties: Sequence[float]  # to choose among
+    whitens: bool  # only for a line that has no penalty
     solver: Solver
     rng: RandomState
-
-    def _first_params(self, problem: Problem) -> Array:
-        low, high = (
-            quantile(problem.y, share, problem.counts)
-            for share in (_FIRST_TARGETS, 1 - _FIRST_TARGETS)
-        )
-        targets = problem.y.clip(low, high)
-        return self.family.start(problem.X, targets, problem.shares, self.rng)
 
     def _choice(self, search: Search) -> Choice:
         if search.start.scale <= EXACT or search.design.Z.shape[1] == 1:
@@ -136,14 +139,14 @@ class RegressionTrainer:
     def _faults(self, problem: Problem, design: Design, choice: Choice) -> list[str]:
         """Return what the user should be warned of."""
         n_rows, n_directions = design.Z.shape
-        if problem.penalty == 0 and 1 < n_rows <= n_directions:
+        if self.whitens and 1 < n_rows <= n_directions:
             return [
                 f"X has as many independent columns as its {n_rows} distinct rows can"
                 " determine, so the fit passes through every row and says nothing of"
                 " the noise. Use fewer columns, or set a penalty."
             ]
-        scores = problem.y - problem.errors(choice.fit.params)
-        is_tied = problem.shares @ (problem.y == 0) > 0.5 and problem.y.any()
+        scores = problem.rows.y - problem.errors(choice.fit.params)
+        is_tied = problem.shares @ (problem.rows.y == 0) > 0.5 and problem.rows.y.any()
         if is_tied and n_directions > 1 and np.ptp(scores) < _FLAT:
             return [
                 "Most of y is one value, so the fit is that constant. Model whether y"
@@ -154,31 +157,32 @@ class RegressionTrainer:
             [self.solver.complaint(n_steps)] if n_steps >= self.solver.max_iter else []
         )
 
-    def train(self, X: Array, y: Array, counts: Array) -> Regression:
-        """Fit distinct, scaled rows that are sorted by their targets."""
-        check_shapes(self.family, X, y)
-        centre, unit = _target_units(y, counts)
-        y = (y - centre) / unit
-        problem = Problem(self.family, X, y, counts, 0.0, self.solver)
-        whitening = fit_whitening(X, problem.shares)
-        design = Design(whitening(X), problem.shares)
-        is_free_line = self.family == Line() and not any(self.penalties)
-        if is_free_line:
-            problem = replace(problem, X=design.Z[:, :-1])
+    def train(self, rows: Rows) -> Regression:
+        """Fit scaled rows."""
+        centre, unit = _target_units(rows.y, rows.weights)
+        rows, whitening = replace(rows, y=(rows.y - centre) / unit), None
+        if self.whitens:
+            whitening = fit_whitening(rows.X, rows.shares)
+            squares = rows.squares / rows.weights.sum() ** 2
+            design = Design(whitening(rows.X), rows.shares, squares)
+            rows = replace(rows, X=design.Z[:, :-1])
+        else:
+            design = random_signs(rows.shares)
 
-        first = self._first_params(problem)
+        first = self.family.start(
+            rows.X, rows.y.clip(-_FIRST_TARGETS, _FIRST_TARGETS), rows.shares, self.rng
+        )
+        problem = Problem(self.family, rows, 0.0, self.solver)
         problem = replace(
             problem, penalty=_best_penalty(problem, first, self.penalties)
         )
         start = robust_start(problem, first)
         choice = self._choice(Search(problem, design, start))
-        params = choice.fit.params
-        shift, on_shift = self.centre(choice.errors, problem.shares)
-        root = None
-        if is_free_line:
+        params, root = choice.fit.params, None
+        shift, on_shift = self.centre(choice.errors, rows.shares)
+        if whitening:
             params = whitening.restored(params)
-            root = _covariance_root(choice, on_shift, counts)
-            root = start.scale * whitening.restored(root)
+            root = start.scale * whitening.restored(_covariance_root(choice, on_shift))
         return Regression(
             params=params,
             offset=centre + unit * start.scale * shift,

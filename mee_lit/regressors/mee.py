@@ -5,16 +5,15 @@
 # %% auto #0
 __all__ = ['MEERegressor']
 
-# %% ../../nbs/estimators/mee_regressor.ipynb #c4993d18
+# %% ../../nbs/estimators/mee_regressor.ipynb #a0aa8855
 import warnings
-from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -29,57 +28,42 @@ from mee_lit._core.checks import (
     row_weights,
 )
 from .._core.numerics import FARTHEST
-from .._core.solvers import Solver
-from .._core.sparse import SparseRows
+from .._core.solvers import Solver, check_shapes
+from .._core.sparse import SparseRows, dense
 from .._fitting.estimator import Estimator
-from .._fitting.limits import check_size
+from .._fitting.families import check_size, is_linear, only_variant
 from .._fitting.rows import Rows
-from .._fitting.scaling import fit_scaling
+from .._fitting.scaling import Scaling, fit_scaling
+from .._fitting.selection import penalties
 from ..entropy import ErrorEntropy
-from ..families import Family, Line
-from ..networks import MLP, RBF
+from ..families import Family
 from ._bandwidth import Kernel
-from ._influence import mean_centre, median_centre
-from ._regression import Regression, RegressionTrainer
+from ._regression import RegressionTrainer
+from ._robust_start import mean_centre, median_centre
 from ..risks import ErrorRisk
 from ..robust import Correntropy
 
-# %% ../../nbs/estimators/mee_regressor.ipynb #342e2341
-# From the number of units to a family.
-_FAMILIES: dict[str, Callable[[int], Family]] = {
-    "line": lambda n_units: Line(),
-    "rbf": RBF,
-    "mlp": MLP,
-}
+# %% ../../nbs/estimators/mee_regressor.ipynb #8d95af8d
 _KERNELS: dict[str, Kernel] = {
     "shannon": partial(ErrorEntropy, "shannon", link="identity"),
     "renyi": partial(ErrorEntropy, "renyi", link="identity"),
     "correntropy": partial(Correntropy, link="identity"),
 }
-_NETWORK_PENALTIES = (0.03, 0.2, 1.0, 4.0)
 _CENTRES = {"median": median_centre, "mean": mean_centre}
-_BANDWIDTH_RANGE = (1e-3, 1e4)
-_MOST_DIRECTIONS = 1000
-_MOST_DENSIFIED = 100_000_000  # entries
+_MANY_REPETITIONS = 100  # of most rows; such weights more often come from a survey
+_MOST_DIRECTIONS = 5000  # whitening takes time of their number cubed
+_MOST_DENSIFIED = 100_000_000  # entries; 800 MB
 
 
-def _dense(X: Array | SparseRows) -> Array:
-    """Return X as an array, unless it is too large to whiten."""
-    if min(X.shape) > _MOST_DIRECTIONS:
-        raise ValueError(
-            f"X has shape {X.shape}. Its rows and its columns may not both exceed"
-            f" {_MOST_DIRECTIONS:,}; select features, or reduce them with TruncatedSVD."
-        )
-    if not isinstance(X, SparseRows):
-        return X
-    if X.shape[0] * X.shape[1] > _MOST_DENSIFIED:
-        raise ValueError(
-            f"Sparse X is made dense, so it may have {_MOST_DENSIFIED:,} entries at"
-            f" most; got shape {X.shape}. Reduce it with TruncatedSVD."
-        )
-    return X.matrix.toarray()
+def _can_whiten(X: Array | SparseRows) -> bool:
+    n_rows, n_columns = X.shape
+    if isinstance(X, SparseRows) and (
+        n_columns >= n_rows or n_rows * n_columns > _MOST_DENSIFIED
+    ):
+        return False
+    return bool(min(n_rows, n_columns) <= _MOST_DIRECTIONS)
 
-# %% ../../nbs/estimators/mee_regressor.ipynb #ecda6686
+# %% ../../nbs/estimators/mee_regressor.ipynb #7c901c8f
 class MEERegressor(RegressorMixin, Estimator):  # type: ignore[misc]
     """A regressor trained by minimum error entropy, which adapts to the noise law.
 
@@ -89,7 +73,7 @@ class MEERegressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
     Parameters
     ----------
-    family : {"line", "rbf", "mlp"} or Family, default="line"
+    family : {"line", "rbf", "prototype", "mlp"} or Family, default="line"
         The shape of the function. An instance must give one score for each row.
     risk : {"shannon", "renyi", "correntropy"} or ErrorRisk, default="shannon"
         An instance needs ``link="identity"``. It is applied to the errors divided by
@@ -100,7 +84,7 @@ class MEERegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         predicts about as well as a Huber-like fit. If not, it keeps the best of that
         fit and the wider kernels. A number is used as it is.
     random_state : int or RandomState, optional
-        For the start of "rbf" and "mlp". Lines use no randomness.
+        For the start of a network. Lines use no randomness.
     intercept : {"median", "mean"}, default="median"
         Entropy ignores a shift, so this centre of the training errors is made zero
         afterwards. The median gives the least absolute error and resists outliers.
@@ -109,8 +93,11 @@ class MEERegressor(RegressorMixin, Estimator):  # type: ignore[misc]
     penalty : float or "auto", default="auto"
         The multiplier on the family's penalty, for scaled X and y. It is divided by
         the total weight. "auto" is 0 for a line, and otherwise chosen on held-out rows.
+        It is also chosen for a line on a table too large to give standard errors:
+        one whose rows and columns both exceed 5,000, or a sparse one whose used
+        columns outnumber its rows or would hold over 100 million entries.
     n_units : int, default=10
-        The units of an "rbf" or "mlp" network.
+        The units of a network.
     max_iter : int, default=1000
         The most L-BFGS steps in each stage of training.
     tol : float or "auto", default="auto"
@@ -180,10 +167,7 @@ class MEERegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         self.tol = tol
 
     def _family(self) -> Family:
-        if isinstance(self.family_, Family):
-            return self.family_
-        one_of(self.family_, "family", _FAMILIES)
-        return _FAMILIES[self.family_](self.n_units_)
+        return only_variant(self.family_, self.n_units_)
 
     def _risk(self) -> ErrorRisk | Kernel:
         if isinstance(self.risk, ErrorRisk) and self.risk.link == "identity":
@@ -195,23 +179,46 @@ class MEERegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         if self.bandwidth == "auto":
             return None
         bandwidth = positive(self.bandwidth, "bandwidth, unless 'auto',")
-        if not _BANDWIDTH_RANGE[0] <= bandwidth <= _BANDWIDTH_RANGE[1]:
+        if not 1e-3 <= bandwidth <= 1e4:
             raise ValueError(
                 "bandwidth is in units of the noise's scale, and must be between 1e-3"
                 f" and 1e4; got {bandwidth}."
             )
         return bandwidth
 
-    def _trainer(self, unit: float) -> RegressionTrainer:
-        """Check the settings, record them, and return what trains the model."""
+    def _rows(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None) -> Rows:
+        inputs, given = self._training_data(X, y)
+        if given.dtype.kind in "SU":
+            raise ValueError("y must hold numbers. For labels, use a classifier.")
+        targets = finite_array(given, "y", 1)
+        weights = row_weights(sample_weight, len(targets))
+        if np.mean((weights > _MANY_REPETITIONS) & (weights % 1 == 0)) > 0.5:
+            warnings.warn(
+                "Whole sample weights count repetitions, so the standard errors assume"
+                f" {weights.sum():.3g} observed cases. If these are survey weights,"
+                " divide them by their mean.",
+                stacklevel=3,
+            )
+        return Rows.of(inputs, targets, 0, weights)
+
+    def _fit_scaling(self, rows: Rows) -> Scaling:
+        scaling = fit_scaling(rows.X, rows.weights)
+        if is_linear(self.family):  # a line stays straight beyond the data
+            return scaling._replace(limit=np.full_like(scaling.limit, FARTHEST))
+        return scaling
+
+    def _trainer(self, rows: Rows) -> RegressionTrainer:
+        """Check the settings, and return what trains the model."""
         one_of(self.intercept, "intercept", _CENTRES)
-        self.family_: str | Family = self.family
         self.n_units_: int = count(self.n_units, "n_units")
         family = self._family()
-        penalties: Sequence[float] = [0.0] if family == Line() else _NETWORK_PENALTIES
-        if self.penalty != "auto":
-            penalties = [positive(self.penalty, "penalty", or_zero=True) / unit]
-        usual_tol = 1e-5 if family == Line() else 1e-3
+        check_size(family, rows.X.shape[1])
+        check_shapes(family, rows.X, rows.y)
+        can_whiten = family.is_linear and _can_whiten(rows.X)
+        candidates = self._penalties(
+            [0.0] if can_whiten else penalties(family, rows), rows
+        )
+        usual_tol = 1e-5 if family.is_linear else 1e-3
         tol = positive(
             usual_tol if self.tol == "auto" else self.tol, "tol", or_zero=True
         )
@@ -220,69 +227,32 @@ class MEERegressor(RegressorMixin, Estimator):  # type: ignore[misc]
             risk=self._risk(),
             bandwidth=self._bandwidth(),
             centre=_CENTRES[self.intercept],
-            penalties=penalties,
+            penalties=candidates,
+            whitens=can_whiten and not any(candidates),
             solver=Solver(count(self.max_iter, "max_iter"), tol),
             rng=check_random_state(self.random_state),
         )
 
-    def _rows(
-        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None
-    ) -> tuple[Rows, Array]:
-        """Return the distinct rows that have weight, and their sorted targets."""
-        inputs, given = self._validated(X, y=y, dtype=np.float64, y_numeric=True)
-        if given.dtype.kind in "SU":
-            raise ValueError("y must hold numbers. For labels, use a classifier.")
-        targets = finite_array(given, "y", 1)
-        weights = row_weights(sample_weight, len(targets))
-        order = np.argsort(targets)
-        kept = order[weights[order] > 0]
-        is_new = np.append(True, targets[kept[1:]] != targets[kept[:-1]])
-        values, labels = targets[kept[is_new]], is_new.cumsum() - 1
-        inputs = _dense(inputs).take(kept, axis=0)
-        rows = Rows.weighed(inputs, labels, weights[kept], np.ones(len(values)))
-        if not is_new.all():  # only rows with equal targets can be repeats
-            rows = rows.merged()
-        return rows, values[rows.labels]
-
-    def _store(self, found: Regression) -> None:
-        self.offset_ = found.offset
-        self.unit_ = found.unit
-        self.bandwidth_ = found.bandwidth
-        self.noise_scale_ = found.noise_scale
-        self.n_iter_ = found.n_iter
-        self.params_ = found.params
-        if self._family() == Line():
-            slopes, intercept = self._unscaled(found.params)
-            self.coef_ = found.unit * slopes / self.scale_
+    def _train(self, rows: Rows) -> list[str]:
+        trainer = self._trainer(rows)
+        found = trainer.train(
+            replace(rows, X=dense(rows.X)) if trainer.whitens else rows
+        )
+        self.params_, self.offset_, self.unit_ = found.params, found.offset, found.unit
+        self.penalty_, self.bandwidth_ = found.penalty * rows.unit, found.bandwidth
+        self.noise_scale_, self.n_iter_ = found.noise_scale, found.n_iter
+        if trainer.family.is_linear:
+            (slopes,), (intercept,) = self._unscaled(found.params[None])
+            self.coef_ = found.unit * slopes
             self.intercept_ = found.offset + found.unit * float(intercept)
         if found.covariance_root is not None:
-            slopes, intercept = self._unscaled(found.covariance_root)
-            lengths = np.linalg.norm(slopes, axis=0)
-            self.coef_stderr_ = found.unit * lengths / self.scale_
-            self.intercept_stderr_ = found.unit * float(np.linalg.norm(intercept))
-
-    def _unscaled(self, lines: Array) -> tuple[Array, Array]:
-        """Return the slopes of lines on scaled rows, and their values at X = 0."""
-        slopes = lines[..., :-1]
-        return slopes, lines[..., -1] - slopes @ (self.mean_ / self.scale_)
-
-    def fit(
-        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> Self:
-        """Train on rows `X` with targets `y`. A sample weight counts repetitions."""
-        with self._fitting():
-            rows, targets = self._rows(X, y, sample_weight)
-            trainer = self._trainer(rows.unit)
-            check_size(trainer.family, rows.X.shape)
-            self.mean_, self.scale_, self.limit_ = fit_scaling(rows.X, rows.counts)
-            if trainer.family == Line():  # a line stays straight beyond the data
-                self.limit_ = np.full_like(self.limit_, FARTHEST)
-            found = trainer.train(self._scaling(rows.X), targets, rows.counts)
-            self.penalty_ = found.penalty * rows.unit
-            self._store(found)
-            for message in found.faults:
-                warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        return self
+            # hypot, since the square of a slope in extreme units would overflow.
+            slopes, intercept = map(
+                np.hypot.reduce, self._unscaled(found.covariance_root)
+            )
+            self.coef_stderr_ = found.unit * np.abs(slopes)
+            self.intercept_stderr_ = found.unit * abs(float(intercept))
+        return found.faults
 
     def predict(self, X: Table) -> Array:
         """Return the predicted target of each row."""

@@ -11,7 +11,6 @@ from sklearn.datasets import make_moons
 
 from mee_lit import DAClassifier
 from mee_lit.annealing import FreeEnergy, schedule
-from mee_lit.classifiers._cooling import FreeRBF
 from mee_lit.datasets import load_pb12
 from mee_lit.networks import RBF
 from mee_lit.training import follow
@@ -50,7 +49,7 @@ def test_the_start_of_a_network_treats_weights_as_repetition():
 
 
 def test_the_free_bias_costs_nothing_and_has_the_right_gradient():
-    network, params = FreeRBF(3), np.random.default_rng(0).normal(size=12)
+    network, params = RBF(3, free_bias=True), np.random.default_rng(0).normal(size=12)
     value, gradient = network.penalty(params, 2)
     assert network.penalty(params + 5 * (np.arange(12) >= 9), 2)[0] == pytest.approx(
         value

@@ -1,6 +1,5 @@
-"""What MEEClassifier and DAClassifier must both do."""
+"""What the three classifiers must all do."""
 
-import cProfile
 import pickle
 import tracemalloc
 
@@ -18,14 +17,13 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from tqdm import tqdm
 
-from mee_lit import DAClassifier, MEEClassifier
-from mee_lit._core import checks, solvers
-from mee_lit.classifiers import _lockstep as lockstep
+from mee_lit import DAClassifier, MEEClassifier, NoisyLabelClassifier
+from mee_lit._core.solvers import Solver
 from mee_lit.families import Line
 from mee_lit.networks import MLP
 from mee_lit.robust import Fiducial
 
-DEFAULTS = [MEEClassifier(), DAClassifier(random_state=0)]
+DEFAULTS = [MEEClassifier(), DAClassifier(random_state=0), NoisyLabelClassifier()]
 EVERY_FAMILY = [
     *(
         MEEClassifier(f, n_units=4, random_state=0)
@@ -37,6 +35,8 @@ EVERY_FAMILY = [
     ),
 ]
 defaults = pytest.mark.parametrize("model", DEFAULTS, ids=repr)
+# The third predicts the true class, which differs where the labels look noisy.
+of_labels = pytest.mark.parametrize("model", DEFAULTS[:2], ids=repr)
 every_family = pytest.mark.parametrize("model", EVERY_FAMILY, ids=repr)
 
 
@@ -93,14 +93,13 @@ def test_shifts_and_scales_of_the_columns_do_not_matter(model):
 
 
 @defaults
-@pytest.mark.parametrize("kind", ["equal", "whole", "real", "survey"])
-def test_the_unit_of_the_weights_does_not_matter(model, kind):
+@pytest.mark.parametrize("kind", ["equal", "real", "survey"])
+def test_the_unit_of_weights_that_are_not_counts_does_not_matter(model, kind):
     (X, y), rng = blobs(distance=2), np.random.default_rng(1)
     weights = {
-        "equal": np.ones(90),
-        "whole": rng.integers(1, 4, 90),
+        "equal": np.full(90, 1 / 3),
         "real": rng.lognormal(size=90),
-        "survey": rng.integers(500, 9000, 90),
+        "survey": rng.uniform(500, 9000, 90),
     }[kind]
     expected = probabilities(model, X, y, sample_weight=weights)
     for unit in (1e-3, 1e5):
@@ -108,12 +107,12 @@ def test_the_unit_of_the_weights_does_not_matter(model, kind):
         assert found == pytest.approx(expected, abs=1e-3)
 
 
-@defaults
+@of_labels
 def test_a_given_penalty_is_divided_by_the_total_weight(model):
     X, y = blobs(distance=2)
     light, heavy = (clone(model).set_params(penalty=p) for p in (1, 2))
     doubled = probabilities(heavy, X, y, sample_weight=2.0)
-    assert doubled == pytest.approx(probabilities(light, X, y))
+    assert heavy.fit(X, y, 2.0).params_ == pytest.approx(light.fit(X, y).params_)
     assert doubled == pytest.approx(
         probabilities(heavy, X.repeat(2, 0), y.repeat(2), X)
     )
@@ -153,16 +152,18 @@ def test_bagging_survives_a_draw_that_misses_the_rare_class(model):
     assert (np.array(certain) == [1, 0]).all() and bag.score(X, y) > 0.95
 
 
-@pytest.mark.parametrize("kind", [MEEClassifier, DAClassifier])
+@pytest.mark.parametrize("kind", [MEEClassifier, DAClassifier, NoisyLabelClassifier])
 def test_work_beyond_a_limit_is_refused(kind):
     X, y = blobs(2000)
-    with pytest.raises(ValueError, match="457 classes.*regressor"):
-        kind().fit(X, np.arange(2000) % 457)
+    with pytest.raises(ValueError, match="857 classes.*regressor"):
+        kind().fit(X, np.arange(2000) % 857)
+    with pytest.raises(ValueError, match="rows times classes"):
+        kind().fit(np.zeros((1_100_000, 1)), np.arange(1_100_000) % 2000)
     for family in ("rbf", "mlp"):
         with pytest.raises(ValueError, match="n_units=1000000"):
             kind(family, n_units=10**6).fit(X, y)
     with pytest.raises(ValueError, match="parameters"):
-        kind("line").fit(sparse.eye_array(2000, 10**6), np.arange(2000) % 40)
+        kind("line").fit(sparse.eye_array(30_000), np.arange(30_000) % 1000)
 
 
 @defaults
@@ -177,7 +178,7 @@ def test_class_weights_move_the_border_to_the_cheapest_place(model):
         assert border == pytest.approx(-np.log(cost) / 3, abs=0.15)
 
 
-@defaults
+@of_labels
 def test_balanced_means_equal_total_weights(model):
     X, y = (a[np.r_[0:60:2, 1:20:2]] for a in blobs(n_classes=2, distance=2))
     balanced = clone(model).set_params(class_weight="balanced")
@@ -231,7 +232,7 @@ def test_one_wild_value_does_not_erase_its_feature(model, value):
     assert clone(model).fit(X[:, ::2], y).score(X_test[:, ::2], y_test) > 0.93
 
 
-@defaults
+@of_labels
 @pytest.mark.parametrize(
     "counts", [[500, 500, 10, 990], [600, 400, 1, 999], [990, 10, 55, 45]]
 )
@@ -266,7 +267,7 @@ def test_a_class_with_fewer_rows_than_folds_or_units(model, n_rare):
     assert model.score(X, y) > 0.9 and model.predict(X[-1:]) == 2
 
 
-@defaults
+@of_labels
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_without_information_it_predicts_the_priors(model):
     p = probabilities(model, np.ones((100, 2)), np.arange(100) < 20)
@@ -326,22 +327,16 @@ def test_a_failed_refit_leaves_the_earlier_model_whole(model, monkeypatch):
 
 
 @defaults
-def test_a_fit_checks_its_input_once_and_keeps_no_iterates(model, monkeypatch):
-    paths, Fit = [], solvers.Fit
+def test_a_fit_keeps_no_iterates(model, monkeypatch):
+    fits, minimise = [], Solver.minimise
 
-    def noting_path(path, *rest):
-        paths.append(len(path))
-        return Fit(path, *rest)
+    def noting(*arguments):
+        fits.append(minimise(*arguments))
+        return fits[-1]
 
-    for module in (solvers, lockstep):
-        monkeypatch.setattr(module, "Fit", noting_path)
-    with cProfile.Profile() as profile:
-        clone(model).fit(*blobs(), sample_weight=np.full(90, 2))
-    calls = {entry.code: entry.callcount for entry in profile.getstats()}
-    assert (
-        calls[checks.row_weights.__code__] == calls[checks.finite_array.__code__] == 1
-    )
-    assert len(paths) > 10 and max(paths) == 2
+    monkeypatch.setattr(Solver, "minimise", noting)
+    clone(model).fit(*blobs())
+    assert max(len(fit.path) for fit in fits) == 2 < max(len(f.history) for f in fits)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import cross_val_score
 
@@ -67,9 +68,13 @@ def test_refitting_the_threshold_cures_the_drift():
     labels = np.arange(4000) < 800
     points = np.random.default_rng(0).normal(0.7 * labels, 1 - 0.5 * labels)[:, None]
     with pytest.warns(ConvergenceWarning, match="collapsed"):
-        drifted = MEEClassifier(refit_threshold=False).fit(points, labels)
+        drifted = MEEClassifier(penalty=4, refit_threshold=False).fit(points, labels)
     assert drifted.score(points, labels) < 0.3
-    assert MEEClassifier().fit(points, labels).score(points, labels) > 0.79
+    for penalty in (4, "auto"):
+        assert (
+            MEEClassifier(penalty=penalty).fit(points, labels).score(points, labels)
+            > 0.79
+        )
 
 
 def test_a_far_mislabelled_cluster_is_ignored():
@@ -80,17 +85,15 @@ def test_a_far_mislabelled_cluster_is_ignored():
     assert model.score(X[1::2], y[1::2]) > 0.93
 
 
-def test_weights_equal_repetition_when_rows_are_too_many_to_merge():
+def test_weights_equal_repetition_in_a_table_that_is_sampled():
     rng = np.random.default_rng(0)
     labels, counts = np.arange(50_000) % 2, rng.integers(0, 4, 50_000)
     points = rng.normal(labels[:, None], size=(50_000, 2))
     weighted = MEEClassifier().fit(points, labels, sample_weight=counts)
     repeated = MEEClassifier().fit(points.repeat(counts, axis=0), labels.repeat(counts))
-    for model in (weighted, repeated):  # the true log-odds are x1 + x2 - 1
-        assert [*model.coef_[0], *model.intercept_] == pytest.approx(
-            [1, 1, -1], abs=0.05
-        )
-    assert weighted.coef_ == pytest.approx(repeated.coef_, rel=0.01)
+    truth = expit(points.sum(axis=1) - 1)
+    assert np.abs(weighted.predict_proba(points)[:, 1] - truth).mean() < 0.01
+    assert weighted.coef_ == pytest.approx(repeated.coef_, rel=1e-9)
 
 
 def test_coefficients_leave_room_for_a_class_without_weight():

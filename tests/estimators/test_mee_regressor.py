@@ -132,15 +132,14 @@ def test_results_follow_the_units(risk, x_unit, x_offset, y_unit, y_offset):
     )
 
 
-def test_weights_count_repetitions_and_their_unit_does_not_matter():
+def test_weights_count_repetitions():
     (X, y), rng = table(), np.random.default_rng(1)
     counts = rng.integers(0, 4, len(y))
     copies = rng.permutation(np.repeat(np.arange(len(y)), counts))
     repeated = MEERegressor().fit(X[copies], y[copies])
-    for unit in (1, 1e5, 1 / counts.sum()):
-        weighted = MEERegressor().fit(X, y, sample_weight=unit * counts)
-        assert weighted.coef_ == pytest.approx(repeated.coef_, abs=1e-9)
-        assert weighted.coef_stderr_ == pytest.approx(repeated.coef_stderr_)
+    weighted = MEERegressor().fit(X, y, sample_weight=counts)
+    assert weighted.coef_ == pytest.approx(repeated.coef_, abs=1e-9)
+    assert weighted.coef_stderr_ == pytest.approx(repeated.coef_stderr_)
 
 
 def test_uneven_sampling_weights_widen_the_intervals():
@@ -311,13 +310,27 @@ def test_a_bad_setting_is_named_and_loses_nothing(settings, cause):
         (np.eye(3), ["a", "b", "c"], "y must hold numbers"),
         (np.eye(3), [0, 1, 1e308], "beyond 1e300"),
         (np.eye(5), [0, 1, 2, 3, 1e200], "usual spread"),
-        (sparse.eye_array(1001), np.arange(1001), "may not both exceed 1,000"),
-        (sparse.eye_array(200_000, 1000), np.arange(200_000), "made dense"),
     ],
 )
 def test_bad_data_is_named(X, y, cause):
     with pytest.raises(ValueError, match=cause):
         MEERegressor().fit(X, y)
+
+
+def test_a_table_too_wide_to_whiten_gets_a_penalty():
+    X, y = table(200)
+    words = sparse.hstack([X, sparse.eye_array(200)], format="csr")
+    model = MEERegressor().fit(words, y)
+    assert model.penalty_ > 0 and not hasattr(model, "coef_stderr_")
+    assert model.coef_[:3] == pytest.approx(SLOPES, abs=0.4)
+
+
+def test_fractional_weights_on_equal_rows_keep_their_standard_error():
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 2, (2000, 1))
+    y = np.rint(X[:, 0] + 2 * rng.normal(size=2000))
+    model = MEERegressor().fit(X, y, rng.uniform(0.5, 1.5, 2000))
+    assert model.coef_stderr_ == pytest.approx(2 * np.sqrt(4 / 2000), rel=0.25)
 
 
 def test_running_out_of_steps_warns():

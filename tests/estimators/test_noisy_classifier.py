@@ -16,9 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import scale
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from mee_lit.classifiers._noise_estimate import HeldOut
 from mee_lit.classifiers.noisy import NoisyLabelClassifier
 from mee_lit.families import Circle, Line
 from mee_lit.noise import NoisyCrossEntropy
@@ -71,6 +69,9 @@ def test_the_risk_and_its_gradient(name):
     )
     assert gradient.ravel() == pytest.approx(nudged, abs=1e-6)
 
+    sharp = NoisyCrossEntropy(channel, gamma=4)(scores / 4, targets, weights)
+    assert sharp[0] == pytest.approx(value) and sharp[1] == pytest.approx(4 * gradient)
+
     clean = NoisyCrossEntropy(np.eye(n_classes))
     pairs = zip(
         *(r(30 * scores, targets) for r in (clean, CrossEntropy())), strict=True
@@ -85,21 +86,6 @@ def test_the_risk_trains_on_the_shared_minimiser():
     assert 2 * fit.params == pytest.approx([-DISTANCE, DISTANCE, 0, 0, 0, 0], abs=0.15)
     with pytest.raises(ValueError, match="for 3 classes"):
         minimize(Line(), NoisyCrossEntropy(np.eye(3)), X, 2 * given - 1)
-
-
-@pytest.mark.parametrize("known", [None, CHANNELS["next"]])
-def test_the_gradient_of_the_held_out_objective(known):
-    rng = np.random.default_rng(0)
-    held = HeldOut(rng.normal(size=(3, 40)), np.arange(40) % 3, rng.random(40))
-    params = rng.normal(size=13 if known is None else 4)
-    nudged = approx_fprime(params, lambda p: held.objective(p, known)[0])
-    assert held.objective(params, known)[1] == pytest.approx(nudged, 1e-4, 1e-5)
-
-
-@parametrize_with_checks([NoisyLabelClassifier()])
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
 
 
 @pytest.mark.parametrize("name", CHANNELS)
@@ -160,13 +146,14 @@ def test_a_curved_border_and_its_channel(family):
     assert np.array_equal(again.predict_proba(X), model.predict_proba(X))
 
 
-@pytest.mark.parametrize(("name", "C"), [("one way", 2 / 5), ("next", 1 / 10)])
-def test_a_clean_channel_and_a_fixed_penalty_give_logistic_regression(name, C):
+@pytest.mark.parametrize(("name", "penalty"), [("one way", 2.5), ("next", 10)])
+def test_a_clean_channel_and_a_fixed_penalty_give_logistic_regression(name, penalty):
     X, _, given = simulated(name, 300)
     identity = np.eye(len(CHANNELS[name]))
     model = NoisyLabelClassifier(noise_matrix=identity, penalty=5, scale=False)
     model.fit(X, given)
-    peer = LogisticRegression(C=C, tol=1e-8).fit(X, given)
+    # Lighter rows stand for a heavier penalty, whatever this version calls it.
+    peer = LogisticRegression(tol=1e-8).fit(X, given, np.full(300, 1 / penalty))
     assert model.coef_ == pytest.approx(peer.coef_, abs=0.005)
     assert model.intercept_ == pytest.approx(peer.intercept_, abs=0.005)
     assert model.label_doubt(X, given) == pytest.approx(0)
@@ -195,16 +182,15 @@ def test_coefficients_are_in_the_users_units(name):
 
 
 @two_and_three
-def test_weights_equal_repetition_and_their_unit_is_nothing(name):
+def test_weights_equal_repetition(name):
     X, _, given = simulated(name, 200)
     counts = np.random.default_rng(1).integers(0, 4, 200)
     model = NoisyLabelClassifier()
     expected = model.fit(X.repeat(counts, 0), given.repeat(counts)).label_doubt(
         X, given
     )
-    for unit in (1, 1e5):
-        found = model.fit(X, given, unit * counts).label_doubt(X, given)
-        assert found == pytest.approx(expected, abs=1e-9)
+    found = model.fit(X, given, counts).label_doubt(X, given)
+    assert found == pytest.approx(expected, abs=1e-9)
 
 
 def test_class_weights_move_the_predictions_and_nothing_else():

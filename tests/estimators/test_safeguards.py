@@ -1,0 +1,302 @@
+"""Each safeguard and tuned constant, with a problem that goes wrong without it.
+
+An experiment returns a figure that should be low. The test runs it twice, and asks
+that the figure meet its bound with the safeguard, and miss it without.
+"""
+
+import tracemalloc
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.datasets import load_digits, make_blobs
+from sklearn.metrics import log_loss, roc_auc_score
+
+from mee_lit import DAClassifier, MEEClassifier, MEERegressor, NoisyLabelClassifier
+from mee_lit._core.solvers import Solver
+from mee_lit.datasets import load_wdbc, load_wine
+
+EXPERIMENTS = []
+
+
+def without(constant, value, bound):
+    def register(experiment):
+        EXPERIMENTS.append(
+            pytest.param(experiment, constant, value, bound, id=constant)
+        )
+        return experiment
+
+    return register
+
+
+def normal_classes(seed, n, distance, priors=(0.5, 0.5), d=4):
+    rng = np.random.default_rng(seed)
+    y = rng.choice(len(priors), n, p=priors)
+    return rng.normal(size=(n, d)) + distance * np.eye(d)[y], y
+
+
+def flipped(y, share, seed=0):
+    rng, n_classes = np.random.default_rng(100 + seed), y.max() + 1
+    others = rng.integers(1, n_classes, len(y))
+    return (y + others * (rng.random(len(y)) < share)) % n_classes
+
+
+def error(model, X, y, n, given=None):
+    """Train on the first n rows, and test on the others."""
+    model.fit(X[:n], (y if given is None else given)[:n])
+    return 1 - model.score(X[n:], y[n:])
+
+
+def over(n_seeds, run):
+    return np.mean([run(seed) for seed in range(n_seeds)])
+
+
+def evaluations(fit):
+    """Return how many parameters the solver moves, summed over its runs."""
+    sizes, minimise = [], Solver.minimise
+    with pytest.MonkeyPatch.context() as patch:
+        noting = lambda *own: sizes.append(len(own[2])) or minimise(*own)  # noqa: E731
+        patch.setattr(Solver, "minimise", noting)
+        fit()
+    return sum(sizes)
+
+
+def peak_bytes(job):
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+@cache
+def digits():
+    X, y = load_digits(return_X_y=True)
+    order = np.random.default_rng(0).permutation(len(y))
+    return X[order], y[order]
+
+
+@without("classifiers._joint._LEAST_UNITS_PER_CLASS", 1, 0)
+@without("_fitting.rows._COMMON", 2, 0)
+def a_few_patterns_that_repeat():
+    bits = np.random.default_rng(0).integers(2, size=(600, 3))
+    return error(DAClassifier(random_state=0), bits, bits.sum(axis=1) % 2, 300)
+
+
+@without("_fitting.rows._MOST_SCORES", 10**9, 0)
+@without("classifiers._joint._BLOCK", 10**9, 0)
+def memory_for_many_classes_over_the_input():
+    X, y = make_blobs(30_000, 10, centers=40, random_state=0)
+    model = NoisyLabelClassifier(penalty=1, max_iter=2)
+    return peak_bytes(lambda: model.fit(X, y)) / X.nbytes
+
+
+@without("_fitting.scaling._INFLATED", np.inf, 0)
+def one_wild_value():
+    X, y = normal_classes(0, 2200, 3.5)
+    X[0, 0] = -999_999
+    return error(MEEClassifier(), X[:, ::2], y, 200)
+
+
+@without("_fitting.scaling._RARE", 0, 0)
+def many_rare_words():
+    X, y = normal_classes(0, 3000, 1.5)
+    words = sparse.csr_array(np.random.default_rng(0).random((3000, 2000)) < 0.002)
+    return error(MEEClassifier(), sparse.hstack([X, words], format="csr"), y, 1000)
+
+
+@without("_fitting.scaling._STRETCH_POWER", 0, 0)
+def many_columns_of_noise():
+    def run(seed):
+        X, y = normal_classes(seed, 2200, 2, d=100)
+        return error(DAClassifier(random_state=0), X, y, 200)
+
+    return over(3, run)
+
+
+@without("_fitting.selection._MARGIN", 0, 0)
+def units_for_a_flat_border():
+    def run(seed):
+        return (
+            DAClassifier(random_state=0).fit(*normal_classes(seed, 200, 1.5)).n_units_
+        )
+
+    return over(10, run)
+
+
+@without("_fitting.calibration._PRIOR_ROWS", (0, 0), 0)
+def certainty_from_a_few_rows():
+    X, y = normal_classes(0, 30, 6)
+    return MEEClassifier().fit(X, y).predict_proba(X).max()
+
+
+@without("_fitting.calibration._OFFSET_SPREAD", 100, 0)
+def labels_that_drift_to_one_class():
+    X, y = digits()
+
+    def run(seed):
+        given = np.where(np.random.default_rng(seed).random(len(y)) < 0.15, 0, y)
+        return error(NoisyLabelClassifier(), X, y, 250, flipped(given, 0.3, seed))
+
+    return over(3, run)
+
+
+@without("classifiers._pairs._CORE", 1, 0)
+def a_far_cluster_of_wrong_labels():
+    X, y = load_wdbc(return_X_y=True)
+    far = X[y == 0].mean(0) + X.std(0) * np.random.default_rng(0).normal(
+        5, 0.5, (63, 30)
+    )
+    model = MEEClassifier().fit(np.vstack([X, far]), np.append(y, [1] * 63))
+    return 1 - model.score(X, y)
+
+
+@without("classifiers._pairs._LEAST_CORE", 1, 0)
+def the_same_inside_a_small_class():
+    X, y = normal_classes(0, 2400, 3, (0.8, 0.2))
+    X[:40] += [30, -10, 0, 0]
+    y[:40] = 1
+    return error(MEEClassifier(), X, y, 400)
+
+
+@without("classifiers._pairs._PAIR_SLOPE", 0.1, 0)
+def classes_in_a_row():
+    y = np.arange(2500) % 5
+    X = np.random.default_rng(0).normal(4 * y[:, None], size=(2500, 1))
+    return error(MEEClassifier(), X, y, 500)
+
+
+@without("classifiers.mee._MOST_TUNED", 1000, 0)
+def work_for_many_classes_in_final_fits():
+    X, y = make_blobs(300, 4, centers=30, random_state=0)
+    model = MEEClassifier()
+    return evaluations(lambda: model.fit(X, y)) / model.params_.size
+
+
+@without("classifiers._joint._COLLAPSED", 0, 0)
+def ranking_of_the_training_rows_when_little_can_be_learnt():
+    def run(seed):
+        X, y = normal_classes(seed, 150, 0, (0.8, 0.2))
+        model = DAClassifier(n_units=2, beta=0, random_state=0).fit(X, y)
+        return 1 - roc_auc_score(y, model.decision_function(X))
+
+    return over(8, run)
+
+
+@without("classifiers.noisy.SHARPNESS", 1.0, 0)
+def units_in_many_correlated_dimensions():
+    X, y = normal_classes(0, 2000, 3, [0.1] * 10, d=30)
+    rng = np.random.default_rng(0)
+    X = X @ rng.normal(size=(30, 200)) + 6 * rng.normal(size=(2000, 200))
+    model = NoisyLabelClassifier("rbf", n_units=10, random_state=0)
+    return error(model, X, y, 600, flipped(y, 0.4))
+
+
+@without("classifiers._channel._MILD_NOISE", 1e-6, 0)
+def slips_in_a_small_table():
+    def run(seed):
+        X, y = load_wine(return_X_y=True)
+        given = (y + (np.random.default_rng(seed).random(len(y)) < 0.3)) % 3
+        return 1 - NoisyLabelClassifier().fit(X[::2], given[::2]).score(
+            X[1::2], y[1::2]
+        )
+
+    return over(12, run)
+
+
+@without("classifiers._channel._LIGHTER", 1.0, 0)
+@without("classifiers._channel._MOST_ROUNDS", 1, 0)
+def probabilities_when_labels_slip_to_the_next_class():
+    X, y = normal_classes(0, 6000, 2.2, [1 / 3] * 3)
+    given = (y + (np.random.default_rng(1).random(6000) < 0.3)) % 3
+    found = NoisyLabelClassifier().fit(X, given).predict_proba(X)
+    return np.abs(found - softmax(2.2 * X[:, :3], axis=1)).mean()
+
+
+@without("classifiers._channel._RIGHT_ROWS", 0.01, 0)
+def noise_read_into_clean_overlapping_classes():
+    def run(seed):
+        X, y = normal_classes(seed, 400, 0.8, (0.8, 0.2))
+        return 1 - NoisyLabelClassifier().fit(X, y).noise_matrix_.diagonal().min()
+
+    return over(10, run)
+
+
+@without("classifiers._channel._EXCESS_COST", 0, 0)
+def a_class_of_which_half_looks_like_the_other():
+    X, y = normal_classes(0, 3000, 3, (0.85, 0.15))
+    y = y | (np.random.default_rng(1).random(3000) < 0.6)
+    return 1 - NoisyLabelClassifier().fit(X, y).noise_matrix_.diagonal().min()
+
+
+@without("classifiers._channel._CONVINCING", 1e-9, 0)
+def log_loss_on_small_clean_tables():
+    def run(seed):
+        X, y = normal_classes(seed, 3150, 1, [0.4, 0.3, 0.2, 0.1])
+        model = NoisyLabelClassifier().fit(X[:150], y[:150])
+        return log_loss(y[150:], model.predict_proba(X[150:]))
+
+    return over(5, run)
+
+
+def slope_error(noise, n, d, n_seeds):
+    def run(seed):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(n, d))
+        return n * np.mean(MEERegressor().fit(X, noise(rng, n)).coef_ ** 2)
+
+    return over(n_seeds, run)
+
+
+@without("regressors._bandwidth._SECOND_CHOICES", (), 0)
+def two_modes_with_few_rows_for_each_column():
+    return slope_error(
+        lambda rng, n: rng.normal(rng.choice([-2, 2], n), 0.5), 200, 20, 10
+    )
+
+
+@without("regressors._influence._LEAST_CURVATURE", 1e-6, 0)
+def standard_errors_of_rare_levels():
+    def run(seed):
+        rng = np.random.default_rng(seed)
+        X = np.column_stack([rng.normal(size=200), np.eye(200, 10)])
+        X[10:20, 1:] = np.eye(10)
+        return MEERegressor().fit(X, rng.standard_t(3, 200)).coef_stderr_.max()
+
+    return over(10, run)
+
+
+@without("regressors._bandwidth._TOLERATED", np.inf, 0)
+def skewed_noise_that_widens():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(0.2, 3, (1000, 1))
+    y = X[:, 0] * rng.exponential(size=1000)
+    return abs(MEERegressor().fit(X, y).coef_[0] - np.log(2))
+
+
+@without("regressors._bandwidth._PER_TIE", 0, 0)
+def a_weak_slope_under_rounding():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(5000, 1))
+    y = np.round(0.15 * X[:, 0] + rng.normal(size=5000))
+    return abs(MEERegressor().fit(X, y).coef_[0] - 0.15)
+
+
+@without("regressors._regression._FIRST_TARGETS", np.inf, 0)
+def a_network_beside_a_wild_target():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-2, 2, (200, 1))
+    y = np.sin(2 * X[:, 0]) + rng.normal(0, 0.1, 200)
+    y[0] = 1e9
+    model = MEERegressor("rbf", penalty=0.03, random_state=0).fit(X, y)
+    return np.median(np.abs(model.predict(X) - y))
+
+
+@pytest.mark.parametrize(("experiment", "constant", "value", "bound"), EXPERIMENTS)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_it_earns_its_place(experiment, constant, value, bound, monkeypatch):
+    with_it = experiment()
+    monkeypatch.setattr(f"mee_lit.{constant}", value)
+    assert with_it <= bound < experiment()
