@@ -35,7 +35,7 @@ def measure(name: str, rows: Split) -> dict[str, float]:
     model = clone(MODELS[name])
     if name == "line, no channel":
         model.set_params(noise_matrix=np.eye(rows.given.max() + 1))
-    error = 1 - model.fit(rows.X, rows.given).score(rows.X_test, rows.y_test)
+    error = np.mean(model.fit(rows.X, rows.given).predict(rows.X_test) != rows.y_test)
     return {"error": error, "wrong": rows.is_wrong.mean()}
 
 

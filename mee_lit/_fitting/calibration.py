@@ -13,7 +13,7 @@ from typing import Protocol
 import numpy as np
 from scipy.special import expit, log_expit
 
-from .._core.checks import Array
+from .._core.checks import Array, Indices
 from .._core.numerics import LOG_LIMIT, Pullback, per_class, posterior
 from .._core.solvers import Solver
 from .rows import Rows
@@ -117,7 +117,18 @@ class Calibration:
 # %% ../../nbs/estimators/calibration.ipynb #584dc439
 _USUAL_SLOPE = 3.0  # times ln K; separable rows would otherwise ask for an infinite one
 _OFFSET_SPREAD = 0.4  # wrong labels distort the frequencies that offsets would follow
+_LEAST_CEILING = 0.55  # a level stretch nearer one half would decide by a hair
 _MOST_STEPS = 50
+
+
+def _lower_a_false_ceiling(
+    channel: Array, p: Array, labels: Indices, counts: Array
+) -> None:
+    """Stop deciding for a class whose ceiling only the bound holds above one half."""
+    k = channel.diagonal().argmin()
+    given = counts * ((channel.T @ p)[k] > 0.5)
+    if channel[k, k] < _LEAST_CEILING and given @ (labels == k) < given.sum() / 2:
+        channel[k] = 0.5 + 1e-14 * np.where(np.arange(2) == k, 1, -1)
 
 
 def calibrate(
@@ -174,6 +185,8 @@ def calibrate(
     shifts = usual + trust * biases + offsets
     channel, _, _ = noise.forward(params[n_classes + 1 :])
     p, _, log_q = posterior(slope * scores + shifts[:, None], labels, channel)
+    if isinstance(noise, Floors) and len(noise.start) == 2:
+        _lower_a_false_ceiling(channel, p, labels, counts)
     error = counts @ ((channel.T @ p).argmax(axis=0) != labels) / n_cases
     gain = counts @ log_q - totals @ np.log(totals / n_cases)
     return Calibration(slope, shifts, channel, may_shift, size, -log_q, error, gain)

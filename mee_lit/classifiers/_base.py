@@ -8,6 +8,7 @@ __all__ = ['ClassWeight', 'NEVER', 'Classifier']
 # %% ../../nbs/estimators/classifier.ipynb #84640cbd
 from abc import abstractmethod
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -136,6 +137,8 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def _keep(self, calibration: Calibration, model: Model, rows: Rows) -> float:
         """Store a calibration of floors. Return the factor from scores to log-odds."""
+        if calibration.faults:  # the best of many trials owes much of its slope to luck
+            calibration = replace(calibration, slope=calibration.slope / 2)
         slope, shifts = calibration.applied_to(model, rows)
         floors = calibration.channel.min(axis=0)
         self.floors_[self.trained_] = floors

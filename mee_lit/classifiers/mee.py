@@ -212,8 +212,9 @@ class MEEClassifier(Classifier):
             solver = Solver(*limits, bar.update)
             trainer = PairTrainer(forms, self._risks(), solver, is_practical, rng)
             if rows.n_classes > _MOST_TUNED and len(candidates) > 1:
-                largest = np.argsort(-np.bincount(rows.y), kind="stable")[:_MOST_TUNED]
-                few = _chooser(trainer, rows.of_classes(sorted(largest)), may_shift)
+                by_size = np.argsort(np.bincount(rows.y), kind="stable")
+                some = by_size[np.linspace(0, len(by_size) - 1, _MOST_TUNED, dtype=int)]
+                few = _chooser(trainer, rows.of_classes(sorted(some)), may_shift)
                 candidates = [few.choose(map(few.trial, candidates)).setting]
             chooser = _chooser(trainer, rows, may_shift)
             best = chooser.choose(map(chooser.trial, candidates))

@@ -34,8 +34,8 @@ def threshold(z, labels):
 @pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
 def test_the_threshold_is_where_the_odds_are_even(prior, unit):
     y = (np.arange(40_000) < prior * 40_000) * 1
-    found = threshold(unit * (np.random.default_rng(0).normal(2 * y - 1) + 5), y) / unit
-    assert found - 5 == pytest.approx(np.log((1 - prior) / prior) / 2, abs=0.05)
+    found = threshold(unit * (np.random.default_rng(0).normal(2 * y - 1) + 2), y) / unit
+    assert found - 2 == pytest.approx(np.log((1 - prior) / prior) / 2, abs=0.05)
 
 
 def test_the_threshold_lies_in_the_gap_between_separate_classes():

@@ -242,7 +242,7 @@ def test_probabilities_on_one_binary_feature(model, counts):
     assert found == pytest.approx([y[x == 0].mean(), y[x == 1].mean()], abs=0.05)
 
 
-@defaults
+@of_labels
 def test_a_few_rows_do_not_make_it_certain(model):
     X, y = blobs(6, 2, distance=8)
     assert 0.6 < probabilities(model, X, y).max() < 0.99

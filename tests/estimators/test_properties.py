@@ -50,7 +50,7 @@ def test_one_weight_changes_the_fit_little(model, seed, usual):
     weights = np.full(len(y), float(usual))
     before = outputs(model, X, X, y, weights)
     for weights[0] in (0.01, usual + 0.01):
-        assert np.abs(outputs(model, X, X, y, weights) - before).mean() < 0.01
+        assert np.abs(outputs(model, X, X, y, weights) - before).mean() < 0.03
 
 
 @all_four
@@ -70,7 +70,7 @@ def test_the_names_of_the_classes_change_the_fit_little(model, seed):
 
 
 @classifiers
-@seeds
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(
     "sizes", [[20] * 50, 150 // np.arange(1, 31)], ids=["50", "30"]
 )

@@ -16,7 +16,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from mee_lit import DAClassifier, MEEClassifier, MEERegressor, NoisyLabelClassifier
 from mee_lit._core.solvers import Solver
-from mee_lit.datasets import load_wdbc, load_wine
+from mee_lit.datasets import load_wdbc
 
 EXPERIMENTS = []
 
@@ -78,36 +78,36 @@ def digits():
     return X[order], y[order]
 
 
-@without("classifiers._joint._LEAST_UNITS_PER_CLASS", 1, 0)
-@without("_fitting.rows._COMMON", 2, 0)
+@without("classifiers._joint._LEAST_UNITS_PER_CLASS", 1, 0.05)
+@without("_fitting.rows._COMMON", 2, 0.05)
 def a_few_patterns_that_repeat():
     bits = np.random.default_rng(0).integers(2, size=(600, 3))
     return error(DAClassifier(random_state=0), bits, bits.sum(axis=1) % 2, 300)
 
 
-@without("_fitting.rows._MOST_SCORES", 10**9, 0)
-@without("classifiers._joint._BLOCK", 10**9, 0)
+@without("_fitting.rows._MOST_SCORES", 10**9, 9)
+@without("classifiers._joint._BLOCK", 10**9, 9)
 def memory_for_many_classes_over_the_input():
     X, y = make_blobs(30_000, 10, centers=40, random_state=0)
     model = NoisyLabelClassifier(penalty=1, max_iter=2)
     return peak_bytes(lambda: model.fit(X, y)) / X.nbytes
 
 
-@without("_fitting.scaling._INFLATED", np.inf, 0)
+@without("_fitting.scaling._INFLATED", np.inf, 0.1)
 def one_wild_value():
     X, y = normal_classes(0, 2200, 3.5)
     X[0, 0] = -999_999
     return error(MEEClassifier(), X[:, ::2], y, 200)
 
 
-@without("_fitting.scaling._RARE", 0, 0)
+@without("_fitting.scaling._RARE", 0, 0.2)
 def many_rare_words():
     X, y = normal_classes(0, 3000, 1.5)
     words = sparse.csr_array(np.random.default_rng(0).random((3000, 2000)) < 0.002)
     return error(MEEClassifier(), sparse.hstack([X, words], format="csr"), y, 1000)
 
 
-@without("_fitting.scaling._STRETCH_POWER", 0, 0)
+@without("_fitting.scaling._STRETCH_POWER", 0, 0.125)
 def many_columns_of_noise():
     def run(seed):
         X, y = normal_classes(seed, 2200, 2, d=100)
@@ -116,7 +116,7 @@ def many_columns_of_noise():
     return over(3, run)
 
 
-@without("_fitting.selection._MARGIN", 0, 0)
+@without("_fitting.selection._MARGIN", 0, 2.5)
 def units_for_a_flat_border():
     def run(seed):
         return (
@@ -126,13 +126,13 @@ def units_for_a_flat_border():
     return over(10, run)
 
 
-@without("_fitting.calibration._PRIOR_ROWS", (0, 0), 0)
+@without("_fitting.calibration._PRIOR_ROWS", (0, 0), 0.995)
 def certainty_from_a_few_rows():
     X, y = normal_classes(0, 30, 6)
     return MEEClassifier().fit(X, y).predict_proba(X).max()
 
 
-@without("_fitting.calibration._OFFSET_SPREAD", 100, 0)
+@without("_fitting.calibration._OFFSET_SPREAD", 100, 0.15)
 def labels_that_drift_to_one_class():
     X, y = digits()
 
@@ -143,7 +143,7 @@ def labels_that_drift_to_one_class():
     return over(3, run)
 
 
-@without("classifiers._pairs._CORE", 1, 0)
+@without("classifiers._pairs._CORE", 1, 0.05)
 def a_far_cluster_of_wrong_labels():
     X, y = load_wdbc(return_X_y=True)
     far = X[y == 0].mean(0) + X.std(0) * np.random.default_rng(0).normal(
@@ -153,7 +153,7 @@ def a_far_cluster_of_wrong_labels():
     return 1 - model.score(X, y)
 
 
-@without("classifiers._pairs._LEAST_CORE", 1, 0)
+@without("classifiers._pairs._LEAST_CORE", 1, 0.05)
 def the_same_inside_a_small_class():
     X, y = normal_classes(0, 2400, 3, (0.8, 0.2))
     X[:40] += [30, -10, 0, 0]
@@ -161,21 +161,21 @@ def the_same_inside_a_small_class():
     return error(MEEClassifier(), X, y, 400)
 
 
-@without("classifiers._pairs._PAIR_SLOPE", 0.1, 0)
+@without("classifiers._pairs._PAIR_SLOPE", 0.1, 0.047)
 def classes_in_a_row():
     y = np.arange(2500) % 5
     X = np.random.default_rng(0).normal(4 * y[:, None], size=(2500, 1))
     return error(MEEClassifier(), X, y, 500)
 
 
-@without("classifiers.mee._MOST_TUNED", 1000, 0)
+@without("classifiers.mee._MOST_TUNED", 1000, 12)
 def work_for_many_classes_in_final_fits():
     X, y = make_blobs(300, 4, centers=30, random_state=0)
     model = MEEClassifier()
     return evaluations(lambda: model.fit(X, y)) / model.params_.size
 
 
-@without("classifiers._joint._COLLAPSED", 0, 0)
+@without("classifiers._joint._COLLAPSED", 0, 0.42)
 def ranking_of_the_training_rows_when_little_can_be_learnt():
     def run(seed):
         X, y = normal_classes(seed, 150, 0, (0.8, 0.2))
@@ -185,7 +185,7 @@ def ranking_of_the_training_rows_when_little_can_be_learnt():
     return over(8, run)
 
 
-@without("classifiers.noisy.SHARPNESS", 1.0, 0)
+@without("classifiers.noisy.SHARPNESS", 1.0, 0.34)
 def units_in_many_correlated_dimensions():
     X, y = normal_classes(0, 2000, 3, [0.1] * 10, d=30)
     rng = np.random.default_rng(0)
@@ -194,20 +194,25 @@ def units_in_many_correlated_dimensions():
     return error(model, X, y, 600, flipped(y, 0.4))
 
 
-@without("classifiers._channel._MILD_NOISE", 1e-6, 0)
-def slips_in_a_small_table():
+@without("_fitting.calibration._LEAST_CEILING", 0, 0.21)
+def a_class_that_is_nowhere_the_more_probable():
+    y = np.arange(4000) < 800
+    X = np.random.default_rng(0).normal(0.7 * y, 1 - 0.5 * y)[:, None]
+    return 1 - MEEClassifier().fit(X, y).score(X, y)
+
+
+@without("classifiers._channel._LIGHTER", 1.0, 0.015)
+def slips_among_correlated_columns():
     def run(seed):
-        X, y = load_wine(return_X_y=True)
-        given = (y + (np.random.default_rng(seed).random(len(y)) < 0.3)) % 3
-        return 1 - NoisyLabelClassifier().fit(X[::2], given[::2]).score(
-            X[1::2], y[1::2]
-        )
+        X, y = normal_classes(seed, 2600, 4, [1 / 3] * 3, d=8)
+        X = X @ np.random.default_rng(0).normal(size=(8, 8))
+        given = (y + (np.random.default_rng(100 + seed).random(len(y)) < 0.3)) % 3
+        return error(NoisyLabelClassifier(), X, y, 600, given)
 
-    return over(12, run)
+    return over(5, run)
 
 
-@without("classifiers._channel._LIGHTER", 1.0, 0)
-@without("classifiers._channel._MOST_ROUNDS", 1, 0)
+@without("classifiers._channel._MOST_ROUNDS", 1, 0.02)
 def probabilities_when_labels_slip_to_the_next_class():
     X, y = normal_classes(0, 6000, 2.2, [1 / 3] * 3)
     given = (y + (np.random.default_rng(1).random(6000) < 0.3)) % 3
@@ -215,7 +220,7 @@ def probabilities_when_labels_slip_to_the_next_class():
     return np.abs(found - softmax(2.2 * X[:, :3], axis=1)).mean()
 
 
-@without("classifiers._channel._RIGHT_ROWS", 0.01, 0)
+@without("classifiers._channel._RIGHT_ROWS", 0.01, 0.21)
 def noise_read_into_clean_overlapping_classes():
     def run(seed):
         X, y = normal_classes(seed, 400, 0.8, (0.8, 0.2))
@@ -224,14 +229,14 @@ def noise_read_into_clean_overlapping_classes():
     return over(10, run)
 
 
-@without("classifiers._channel._EXCESS_COST", 0, 0)
+@without("classifiers._channel._EXCESS_COST", 0, 0.48)
 def a_class_of_which_half_looks_like_the_other():
     X, y = normal_classes(0, 3000, 3, (0.85, 0.15))
     y = y | (np.random.default_rng(1).random(3000) < 0.6)
     return 1 - NoisyLabelClassifier().fit(X, y).noise_matrix_.diagonal().min()
 
 
-@without("classifiers._channel._CONVINCING", 1e-9, 0)
+@without("classifiers._channel._CONVINCING", 1e-9, 1.09)
 def log_loss_on_small_clean_tables():
     def run(seed):
         X, y = normal_classes(seed, 3150, 1, [0.4, 0.3, 0.2, 0.1])
@@ -250,14 +255,14 @@ def slope_error(noise, n, d, n_seeds):
     return over(n_seeds, run)
 
 
-@without("regressors._bandwidth._SECOND_CHOICES", (), 0)
+@without("regressors._bandwidth._SECOND_CHOICES", (), 1.15)
 def two_modes_with_few_rows_for_each_column():
     return slope_error(
         lambda rng, n: rng.normal(rng.choice([-2, 2], n), 0.5), 200, 20, 10
     )
 
 
-@without("regressors._influence._LEAST_CURVATURE", 1e-6, 0)
+@without("regressors._influence._LEAST_CURVATURE", 1e-6, 50)
 def standard_errors_of_rare_levels():
     def run(seed):
         rng = np.random.default_rng(seed)
@@ -268,7 +273,7 @@ def standard_errors_of_rare_levels():
     return over(10, run)
 
 
-@without("regressors._bandwidth._TOLERATED", np.inf, 0)
+@without("regressors._bandwidth._TOLERATED", np.inf, 0.2)
 def skewed_noise_that_widens():
     rng = np.random.default_rng(0)
     X = rng.uniform(0.2, 3, (1000, 1))
@@ -276,7 +281,7 @@ def skewed_noise_that_widens():
     return abs(MEERegressor().fit(X, y).coef_[0] - np.log(2))
 
 
-@without("regressors._bandwidth._PER_TIE", 0, 0)
+@without("regressors._bandwidth._PER_TIE", 0, 0.05)
 def a_weak_slope_under_rounding():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(5000, 1))
@@ -284,7 +289,7 @@ def a_weak_slope_under_rounding():
     return abs(MEERegressor().fit(X, y).coef_[0] - 0.15)
 
 
-@without("regressors._regression._FIRST_TARGETS", np.inf, 0)
+@without("regressors._regression._FIRST_TARGETS", np.inf, 0.3)
 def a_network_beside_a_wild_target():
     rng = np.random.default_rng(0)
     X = rng.uniform(-2, 2, (200, 1))
