@@ -89,7 +89,9 @@ class Chooser(Generic[S, M, V]):
             yield (trial := self.trial(setting, starts))
             starts = trial.models
 
-    def choose(self, trials: Iterable[Trial[S, M, V]]) -> Trial[S, M, V]:
+    def choose(
+        self, trials: Iterable[Trial[S, M, V]], may_stop: bool = True
+    ) -> Trial[S, M, V]:
         """Return the first of some ever richer trials that is level with the best."""
         weights = np.concatenate([held.weights for _, held in self.folds])
         squares = np.concatenate([held.squares for _, held in self.folds])
@@ -104,7 +106,7 @@ class Chooser(Generic[S, M, V]):
             gaps -= gaps[np.argmin(gaps @ weights)]
             totals = gaps @ weights
             errors = np.sqrt((gaps - totals[:, None] / weights.sum()) ** 2 @ squares)
-            if (totals > errors + slack)[-_PATIENCE:].all():
+            if may_stop and (totals > errors + slack)[-_PATIENCE:].all():
                 break
         return seen[np.argmax(totals <= _MARGIN * np.hypot(errors, one_case))]
 

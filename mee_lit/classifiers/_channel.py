@@ -178,7 +178,8 @@ def learn(
 
     folds = folds_for(rows, families[-1].size(rows.X.shape[1]), _N_HELD)
     chooser = trainer.chooser(folds, unknown if known is None else KnownChannel(known))
-    first = search(trainer, chooser, families, penalties, risk)
+    # A given channel may explain a class away under a heavy penalty, and for good.
+    first = search(trainer, chooser, families, penalties, risk, known is None)
     found = _final(chooser, first, rows, chooser.head_start(first, rows, families[0]))
     if known is not None:
         return found

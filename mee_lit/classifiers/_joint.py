@@ -118,13 +118,16 @@ def search(
     families: Sequence[Family],
     penalties: Sequence[float],
     risk: Risk,
+    carries_on: bool = True,
 ) -> JointTrial:
     """Choose a penalty for each of some ever larger families, and then among them."""
 
     def trials(family: Family) -> Iterator[JointTrial]:
         settings = [Setting(family, penalty, risk) for penalty in penalties]
         if family.is_linear:
-            yield from chooser.path(settings)
+            yield from (
+                chooser.path(settings) if carries_on else map(chooser.trial, settings)
+            )
             return
         # A heavy penalty leaves units dead, so each trial goes back to the start.
         starts = [trainer.start(family, kept) for kept, _ in chooser.folds]

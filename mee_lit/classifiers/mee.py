@@ -215,9 +215,12 @@ class MEEClassifier(Classifier):
                 by_size = np.argsort(np.bincount(rows.y), kind="stable")
                 some = by_size[np.linspace(0, len(by_size) - 1, _MOST_TUNED, dtype=int)]
                 few = _chooser(trainer, rows.of_classes(sorted(some)), may_shift)
-                candidates = [few.choose(map(few.trial, candidates)).setting]
+                candidates = [
+                    few.choose(map(few.trial, candidates), may_stop=False).setting
+                ]
             chooser = _chooser(trainer, rows, may_shift)
-            best = chooser.choose(map(chooser.trial, candidates))
+            # Only a lighter penalty lets tanh give up on far rows, so try them all.
+            best = chooser.choose(map(chooser.trial, candidates), may_stop=False)
             pairs = trainer.fit(
                 best.setting, rows, chooser.head_start(best, rows, forms[0])
             )

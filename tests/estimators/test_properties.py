@@ -227,3 +227,18 @@ def test_the_regressor_needs_a_few_times_its_input():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3 * X.nbytes
+
+
+@pytest.mark.parametrize("distance", [10, 30])
+def test_the_search_reaches_the_penalty_that_ignores_a_far_batch(distance):
+    X, y = table(MEEClassifier(), 0)
+    far = X[y == 0][:40] + [distance, -distance, 0, 0]
+    model = MEEClassifier().fit(np.vstack([X, far]), np.append(y, [1] * 40))
+    assert model.score(X, y) > 0.93
+
+
+def test_a_given_channel_with_most_labels_wrong_loses_no_class():
+    X, y = make_blobs(1000, 10, centers=10, cluster_std=2, random_state=0)
+    given = (y + (np.random.default_rng(1).random(1000) < 0.6)) % 10
+    channel = 0.4 * np.eye(10) + 0.6 * np.roll(np.eye(10), 1, axis=1)
+    assert NoisyLabelClassifier(noise_matrix=channel).fit(X, given).score(X, y) > 0.9
