@@ -35,11 +35,94 @@ pages:
   nbs/which: nbs/practice/which
   nbs/your_data: nbs/practice/your_data
   nbs/your_network: nbs/practice/your_network
+  nbs/estimators/channel: nbs/estimators/numerics
+  nbs/estimators/cooling: nbs/estimators/da_classifier
+  nbs/estimators/coupling: nbs/estimators/pairs
+  nbs/estimators/lockstep: nbs/estimators/stacks
+  nbs/estimators/noise_search: nbs/estimators/noise_estimate
+  nbs/estimators/pairwise: nbs/estimators/mee_classifier
+  nbs/estimators/thresholds: nbs/estimators/calibration
+  nbs/estimators/whitening: nbs/estimators/influence
 
 fragments:
-  nbs/calibration#equation-eq-threshold: nbs/estimators/thresholds#equation-eq-threshold
+  nbs/calibration#equation-eq-threshold: nbs/estimators/calibration#the-threshold
   nbs/benchmarks#against-the-targets: nbs/appendices/benchmarks#speed-and-memory
   nbs/your_network#the-loss: nbs/practice/your_network#error-entropy-for-regression
   index#training-classifiers-with-entropy: index#training-with-entropy
   nbs/rows#scaling: nbs/estimators/scaling#scaling
   nbs/rows#stretching-the-features-that-matter: nbs/estimators/scaling#stretching-the-features-that-matter
+  nbs/estimators/calibration#code-log_probabilities: nbs/estimators/classifier#one-set-of-scores
+  nbs/estimators/calibration#code-Scored: nbs/estimators/calibration#the-fit
+  nbs/estimators/calibration#code-doubts: nbs/estimators/calibration#has-it-learnt-anything
+  nbs/estimators/calibration#from-pairs-to-classes: nbs/estimators/pairs#from-pairs-to-classes
+  nbs/estimators/calibration#equation-eq-coupling: nbs/estimators/pairs#equation-eq-coupling
+  nbs/estimators/calibration#code-couple: nbs/estimators/pairs#from-pairs-to-classes
+  nbs/estimators/calibration#exercises: nbs/estimators/pairs#from-pairs-to-classes
+  nbs/estimators/calibration#calibration-exercise-1: nbs/estimators/pairs#from-pairs-to-classes
+  nbs/estimators/channel#labels-through-a-channel: nbs/estimators/numerics#the-posterior
+  nbs/estimators/channel#what-counts-as-a-channel: nbs/estimators/checks#what-counts-as-a-channel
+  nbs/estimators/channel#code-checked_channel: nbs/estimators/checks#what-counts-as-a-channel
+  nbs/estimators/cooling#one-run-of-cooling: nbs/estimators/da_classifier#the-run
+  nbs/estimators/cooling#a-network-with-a-free-bias: nbs/estimators/da_classifier#the-run
+  nbs/estimators/cooling#code-FreeRBF: nbs/estimators/da_classifier#the-run
+  nbs/estimators/cooling#code-WARM_UP: nbs/estimators/da_classifier#the-run
+  nbs/estimators/coupling#a-model-of-all-the-pairs: nbs/estimators/pairs#from-pairs-to-classes
+  nbs/estimators/coupling#scoring: nbs/estimators/pairs#from-pairs-to-classes
+  nbs/estimators/coupling#code-Pairs: nbs/estimators/pairs#from-pairs-to-classes
+  nbs/estimators/coupling#calibrating: nbs/estimators/calibration#the-threshold
+  nbs/estimators/coupling#code-is_scarce: nbs/estimators/calibration#the-threshold
+  nbs/estimators/da_classifier#code-_PENALTIES: nbs/estimators/da_classifier#the-run
+  nbs/estimators/da_classifier#exercises: nbs/estimators/da_classifier#when-does-cooling-help
+  nbs/estimators/da_classifier#da_classifier-exercise-1: nbs/estimators/da_classifier#when-does-cooling-help
+  nbs/estimators/entropies#code-entropy_floor: nbs/estimators/entropies#the-formulas
+  nbs/estimators/influence#the-intercept: nbs/estimators/robust_start#the-intercept
+  nbs/estimators/influence#code-median: nbs/estimators/robust_start#the-intercept
+  nbs/estimators/joint#code-Families: nbs/estimators/limits#one-table-of-names
+  nbs/estimators/limits#code-check_classes: nbs/estimators/limits#limits-of-a-fit
+  nbs/estimators/lockstep#many-small-problems-at-once: nbs/estimators/stacks#many-problems-as-one
+  nbs/estimators/lockstep#code-Mask: nbs/estimators/stacks#many-problems-as-one
+  nbs/estimators/lockstep#the-direction: nbs/estimators/stacks#many-problems-as-one
+  nbs/estimators/lockstep#code-Curvature: nbs/estimators/stacks#many-problems-as-one
+  nbs/estimators/lockstep#the-step: nbs/estimators/stacks#many-problems-as-one
+  nbs/estimators/lockstep#code-Objectives: nbs/estimators/stacks#many-problems-as-one
+  nbs/estimators/mee_classifier#code-_FAMILIES: nbs/estimators/limits#one-table-of-names
+  nbs/estimators/mee_classifier#exercises: nbs/estimators/mee_classifier#what-each-addition-buys
+  nbs/estimators/mee_classifier#mee_classifier-exercise-1: nbs/estimators/mee_classifier#what-each-addition-buys
+  nbs/estimators/mee_regressor#code-_FAMILIES: nbs/estimators/limits#one-table-of-names
+  nbs/estimators/noise_estimate#code-_RIGHT_ROWS: nbs/estimators/noise_estimate#the-prior
+  nbs/estimators/noise_estimate#code-Reading: nbs/estimators/noise_estimate#the-search
+  nbs/estimators/noise_search#learning-a-classifier-and-its-channel: nbs/estimators/noise_estimate#the-search
+  nbs/estimators/noise_search#trust-the-channel-by-half-at-first: nbs/estimators/noise_estimate#the-search
+  nbs/estimators/noise_search#code-PENALTIES: nbs/estimators/noise_estimate#the-search
+  nbs/estimators/pairs#training-one-pair-of-classes: nbs/estimators/pairs#training
+  nbs/estimators/pairs#code-Pair: nbs/estimators/pairs#training
+  nbs/estimators/pairs#saying-what-went-wrong: nbs/estimators/mee_classifier#code-MEEClassifier
+  nbs/estimators/pairs#code-_FLAT_OUTPUTS: nbs/estimators/mee_classifier#code-MEEClassifier
+  nbs/estimators/pairwise#predicting-from-pairs: nbs/estimators/mee_classifier#code-MEEClassifier
+  nbs/estimators/pairwise#code-PairwiseClassifier: nbs/estimators/mee_classifier#code-MEEClassifier
+  nbs/estimators/regression_fit#code-_N_FOLDS: nbs/estimators/regression_fit#a-network-s-penalty
+  nbs/estimators/rows#the-unit-of-the-weights: nbs/estimators/rows#the-rule-for-weights
+  nbs/estimators/rows#code-in_cases: nbs/estimators/rows#the-rule-for-weights
+  nbs/estimators/selection#choosing-a-size-a-penalty-and-a-temperature: nbs/estimators/selection#the-rule
+  nbs/estimators/selection#size: nbs/estimators/joint#size-and-penalty
+  nbs/estimators/selection#code-auto_units: nbs/estimators/joint#size-and-penalty
+  nbs/estimators/selection#a-trial: nbs/estimators/selection#the-rule
+  nbs/estimators/selection#code-_HELD_ROWS: nbs/estimators/selection#the-rule
+  nbs/estimators/selection#penalty: nbs/estimators/selection#the-rule
+  nbs/estimators/selection#code-walk: nbs/estimators/selection#the-rule
+  nbs/estimators/selection#code-_CLEAR_EVIDENCE: nbs/estimators/selection#the-rule
+  nbs/estimators/selection#temperature: nbs/estimators/da_classifier#the-run
+  nbs/estimators/selection#code-_PATIENCE: nbs/estimators/da_classifier#the-run
+  nbs/estimators/selection#the-final-run: nbs/estimators/da_classifier#the-run
+  nbs/estimators/selection#code-Annealed: nbs/estimators/da_classifier#the-run
+  nbs/estimators/stacks#padding: nbs/estimators/stacks#many-problems-as-one
+  nbs/estimators/stacks#code-padded: nbs/estimators/stacks#many-problems-as-one
+  nbs/estimators/stacks#code-_N_TERMS: nbs/estimators/stacks#entropy-by-a-series
+  nbs/estimators/stacks#code-_N_LEVELS: nbs/estimators/stacks#entropy-by-a-series
+  nbs/estimators/stacks#code-LONGEST_STACKED: nbs/estimators/stacks#entropy-by-a-series
+  nbs/estimators/stacks#a-start-that-ignores-far-rows: nbs/estimators/pairs#a-start-that-ignores-far-rows
+  nbs/estimators/stacks#code-core_of: nbs/estimators/pairs#a-start-that-ignores-far-rows
+  nbs/estimators/thresholds#placing-the-threshold: nbs/estimators/calibration#the-threshold
+  nbs/estimators/thresholds#equation-eq-threshold: nbs/estimators/calibration#the-threshold
+  nbs/estimators/thresholds#code-fit_thresholds: nbs/estimators/calibration#the-threshold
+  nbs/estimators/whitening#whitening-the-columns: nbs/estimators/influence#whitening
