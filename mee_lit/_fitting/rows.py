@@ -137,9 +137,8 @@ class Rows:
         There are as many as hold out `n_held` rows beyond those of the largest class.
         """
         held = np.full((_N_FOLDS, len(self.y)), 1 / _N_FOLDS)
-        is_repeated = (
-            self.weights**2 > (_N_FOLDS - 0.5) * self.squares
-        )  # 3 cases or more
+        # 3 cases or more.
+        is_repeated = self.weights**2 > (_N_FOLDS - 0.5) * self.squares
         is_common = is_repeated & (self.shares >= _COMMON)
         members = [np.r_[own] for own in self.members]
         for own in members:

@@ -81,9 +81,8 @@ def _moments(X: Array, shares: Array, rescue: bool = True) -> Array:
     unsafe = ~((found[1] > 1 / _SAFE_SPREAD) & (found[1] < _SAFE_SPREAD))
     if rescue and unsafe.any():
         _check_range(X[:, unsafe])
-        gaps = (
-            X[:, unsafe].astype(float) - X[0, unsafe]
-        )  # exactly zero in a constant column
+        # Exactly zero in a constant column.
+        gaps = X[:, unsafe].astype(float) - X[0, unsafe]
         size = np.abs(gaps).max(axis=0)
         mean, spread, kurtosis = _moments(gaps / np.where(size, size, 1), shares, False)
         found[:, unsafe] = X[0, unsafe] + size * mean, size * spread, kurtosis

@@ -30,9 +30,8 @@ from ..risks import CrossEntropy
 
 # %% ../../nbs/estimators/noise_estimate.ipynb #36e8c668
 _MILD_NOISE = 0.15  # the share of labels that the first channel draws at random
-_RIGHT_ROWS = (
-    4.0  # imagined for each class, so that overlap is not soon taken for noise
-)
+# Imagined for each class, so that overlap is not soon taken for noise.
+_RIGHT_ROWS = 4.0
 _STRAY_ROWS = 0.5  # likewise, so that no entry reaches zero
 # Two classes that trade labels evenly are one class, and a rare one would be lost. So
 # an entry beyond this share of its row's diagonal is charged, in nats, for the square.

@@ -36,9 +36,8 @@ from ..families import Family
 from ..risks import CrossEntropy
 
 # %% ../../nbs/estimators/da_classifier.ipynb #a1312ef6
-_WARM_UP = CrossEntropy(
-    gamma=SHARPNESS
-)  # as sharp as the first stage, which follows it
+# As sharp as the first stage, which follows it.
+_WARM_UP = CrossEntropy(gamma=SHARPNESS)
 _WARM_UP_STEPS = 4  # times those of a stage, since it has the whole way to go
 _COLDEST = 32.0  # by then the free energy is all but the count of mistakes
 _TOLERANCE = 2e-3  # a tighter one costs time, and only fits noise
