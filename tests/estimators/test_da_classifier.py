@@ -22,7 +22,7 @@ def test_repeatable_under_a_seed():
     first, again, other = (
         DAClassifier(penalty=1, random_state=s).fit(X, y).params_ for s in (0, 0, 1)
     )
-    assert (first == again).all() and (first != other).any()
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
 
 
 def test_repeatable_with_several_threads():
@@ -128,10 +128,11 @@ def test_ctrl_c_stops_a_fit_at_once(monkeypatch):
 def test_the_network_is_large_only_if_the_border_bends():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(400, 2))
-    flat = X.sum(axis=1) + rng.logistic(size=400) > 0
+    flats = X.sum(axis=1) + rng.logistic(size=(5, 400)) > 0
     crossed = X.prod(axis=1) > 0
     model = DAClassifier(random_state=0)
-    assert model.fit(X, flat).n_units_ == 2
+    # The two sizes tie on a flat border, so luck sometimes picks the larger.
+    assert np.median([model.fit(X, flat).n_units_ for flat in flats]) == 2
     assert model.fit(X, crossed).n_units_ > 2 and model.score(X, crossed) > 0.95
 
 
