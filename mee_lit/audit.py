@@ -36,8 +36,9 @@ from mee_lit.classifiers._audit_inputs import (
 _PRECISIONS = (1.0, 0.25, 10.0)
 _MOST_MIXED = 30  # classes; beyond this W has too many entries to learn, or to afford
 _SOLVER = Solver(max_iter=15, tol=1e-5)  # each round carries on from the last
-_ENOUGH_ROWS, _ROWS_PER_CLASS = 20_000, 200  # to fit so small a model on
-_MOST_ROUNDS, _EM_STEPS = 20, 10
+_ENOUGH_ROWS = 20_000  # to fit so small a model on
+_MOST_ROUNDS = 20  # of the prior and the channels, which settle each other slowly
+_EM_STEPS = 10  # in a round; more would polish channels for a prior that will change
 _LEAST_GAIN = 1.0  # nats; smaller ones are luck, and only let the classes drift
 
 
@@ -57,8 +58,7 @@ def _loss(logits: Array, evidence: Array) -> tuple[float, Array]:
 def _with_prior(scores: Array, votes: Votes, pins: Array) -> tuple[Array, Array]:
     """Return the logits of each row's prior, and the channels, fitted in turns."""
     K = votes.n_classes
-    some = np.random.default_rng(0).permutation(votes.n_rows)
-    some = some[: max(_ENOUGH_ROWS, _ROWS_PER_CLASS * K)]
+    some = np.random.default_rng(0).permutation(votes.n_rows)[:_ENOUGH_ROWS]
     z, n = np.asfortranarray(scores[some]), len(some)
     mixed = K if K <= _MOST_MIXED else 0
     precisions = np.repeat(_PRECISIONS, [1, K, K * mixed])
@@ -87,7 +87,6 @@ def _with_prior(scores: Array, votes: Votes, pins: Array) -> tuple[Array, Array]
 
 # %% ../nbs/estimators/audit.ipynb #41cb7bf6
 _UNSURE = 0.45  # the share of the classes' entropy at which the plain posterior leads
-_ENOUGH_VOTES = 20_000  # to measure that share on
 _FLOOR = 0.003  # the chance that a model is simply wrong, however sure it is
 
 
@@ -99,7 +98,7 @@ def _hedged(probabilities: Array, votes: Votes, pins: Array) -> tuple[Array, Arr
     learnt = np.log(prior + _FLOOR * prior.mean(axis=0)) + votes.evidence(channels)
     frequencies = softmax_and_log(learnt + pins)[0].mean(axis=0)
 
-    some = slice(None, None, len(votes.rows) // _ENOUGH_VOTES + 1)
+    some = slice(None, None, len(votes.rows) // _ENOUGH_ROWS + 1)
     own_vote = np.log(channels[votes.voters[some], :, votes.labels[some]])
     without, _ = softmax_and_log((learnt + pins)[votes.rows[some]] - own_vote)
     unsure = entr(without).sum(axis=1).mean() / entr(frequencies).sum()

@@ -7,17 +7,20 @@ __all__ = ['SparseRows', 'as_rows', 'dense', 'squared_lengths', 'row_ranks']
 
 # %% ../../nbs/estimators/sparse.ipynb #dc9390cd
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import gen_batches
 
 from .checks import Array, Indices
+from .numerics import ROWS_AT_ONCE
 
 # %% ../../nbs/estimators/sparse.ipynb #6ab8f89b
 @dataclass(frozen=True)
 class SparseRows:
-    """A sparse matrix, with a dense offset added to every row."""
+    """A sparse matrix in canonical form, with a dense offset added to every row."""
 
     matrix: "sparse.csr_array[np.float64]"
     offset: Array
@@ -54,13 +57,14 @@ class _Transposed:
         return self.rows.__rmatmul__(right.T).T
 
 
-def as_rows(X: Any, offset: Array | None = None) -> Array:
-    """Return an array as it is, and a sparse matrix as its stand-in for one."""
+def as_rows(X: Any) -> Array:
+    """Return an array as it is, and a tidy copy of a sparse matrix as its stand-in."""
     if isinstance(X, np.ndarray):
         return X
-    matrix = sparse.csr_array(X, dtype=np.float64)
-    offset = np.zeros(X.shape[1]) if offset is None else offset
-    return cast(Array, SparseRows(matrix, offset))
+    matrix = sparse.csr_array(X, dtype=np.float64, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return cast(Array, SparseRows(matrix, np.zeros(X.shape[1])))
 
 
 def dense(X: Array | SparseRows) -> Array:
@@ -82,17 +86,19 @@ def _sortable(values: Array) -> Any:
     return np.where(values < 0, ~bits, bits | np.uint64(1 << 63)).astype(">u8")
 
 
-def row_ranks(X: SparseRows) -> Indices:
-    """Number the distinct rows in the order that ``np.lexsort(X.T)`` gives them."""
-    matrix = X.matrix.copy()
-    matrix.sum_duplicates()
-    matrix.eliminate_zeros()
+def _keys(X: SparseRows) -> list[bytes]:
+    """Return bytes for each row, which sort as the rows do."""
+    matrix = X.matrix
     codes = np.empty((matrix.nnz, 2), ">u8")
     # Against a row with nothing there, a later entry counts for more, by its sign.
     codes[::-1, 0] = _sortable(np.copysign(matrix.indices + 1.0, matrix.data))
     codes[::-1, 1] = _sortable(matrix.data)
     end = _sortable(np.zeros(1)).tobytes()
     edges = matrix.nnz - matrix.indptr
-    spans = zip(edges[1:], edges[:-1], strict=True)
-    keys = np.array([codes[a:b].tobytes() + end for a, b in spans], dtype=object)
-    return np.unique(keys, return_inverse=True)[1]
+    return [codes[a:b].tobytes() + end for b, a in pairwise(edges)]
+
+
+def row_ranks(X: SparseRows) -> Indices:
+    """Number the distinct rows in the order that ``np.lexsort(X.T)`` gives them."""
+    keys = [key for rows in gen_batches(len(X), ROWS_AT_ONCE) for key in _keys(X[rows])]
+    return np.unique(np.array(keys, dtype=object), return_inverse=True)[1]

@@ -73,7 +73,7 @@ class Model(Protocol):
 
 def _measured(model: Model, rows: Rows, may_shift: bool) -> tuple[Array, float]:
     """Return the centre and the typical size of a model's training scores."""
-    rows = rows.scorable()
+    rows = rows.scorable(least=1)  # these are means over all the classes
     scores = np.asfortranarray(per_class(model.scores(rows.X)))
     centre = rows.shares @ scores * may_shift
     scores = scores - centre
@@ -118,7 +118,6 @@ class Calibration:
 _USUAL_SLOPE = 3.0  # times ln K; separable rows would otherwise ask for an infinite one
 _OFFSET_SPREAD = 0.4  # wrong labels distort the frequencies that offsets would follow
 _LEAST_CEILING = 0.55  # a level stretch nearer one half would decide by a hair
-_MOST_STEPS = 50
 
 
 def _lower_a_false_ceiling(
@@ -180,7 +179,7 @@ def calibrate(
 
     # A steep start would saturate, and leave the floors to do the work of the shifts.
     start = np.concatenate([[-1.5], np.zeros(n_classes), noise.start])
-    params = Solver(_MOST_STEPS, tol=0.1 / n_cases).minimise(objective, start).params
+    params = Solver(tol=0.1 / n_cases).minimise(objective, start).params
     slope, trust, offsets = unpacked(params)
     shifts = usual + trust * biases + offsets
     channel, _, _ = noise.forward(params[n_classes + 1 :])

@@ -17,11 +17,11 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
+from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._core.checks import Array, Indices, Table, one_of, positive
-from .._core.numerics import FARTHEST
+from .._core.numerics import FARTHEST, ROWS_AT_ONCE
 from .._core.sparse import as_rows
 from .families import check_features, is_linear, variants
 from .rows import Rows
@@ -30,7 +30,6 @@ from ..families import Family
 
 # %% ../../nbs/estimators/estimator.ipynb #d7bddba5
 _FORMAT_VERSION = 3
-_ROWS_AT_ONCE = 4096
 
 
 class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
@@ -127,10 +126,8 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
 
     def _scaled(self, rows: Rows) -> Rows:
         self.mean_, self.scale_, self.limit_ = self._fit_scaling(rows)
-        rows, (family, *_) = (
-            replace(rows, X=self._scaling(rows.X)),
-            variants(self.family_, 2),
-        )
+        rows = replace(rows, X=self._scaling(rows.X, copy=False))  # sorting made one
+        family, *_ = variants(self.family_, 2)
         if not family.n_landmarks:
             return rows
         check_features(family, len(rows.y))
@@ -166,11 +163,10 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         """Check and scale new rows, and apply a function to a few at a time."""
         check_is_fitted(self)
         inputs = self._validated(X, reset=False, dtype=[np.float64, np.float32])
-        for first in range(0, inputs.shape[0], _ROWS_AT_ONCE):
-            block = slice(first, first + _ROWS_AT_ONCE)
+        for block in gen_batches(inputs.shape[0], ROWS_AT_ONCE):
             rows = self._scaling(self._in_use(inputs[block]))
             part = function(self.basis_.features(rows) if self.basis_ else rows)
-            if first == 0:
+            if block.start == 0:
                 result = np.empty((inputs.shape[0], *part.shape[1:]), part.dtype)
             result[block] = part
         return result

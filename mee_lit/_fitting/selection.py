@@ -6,7 +6,7 @@
 __all__ = ['Folds', 'TRIAL_STEPS', 'S', 'M', 'V', 'penalties', 'folds_for', 'Verdict', 'Trial', 'Chooser']
 
 # %% ../../nbs/estimators/selection.ipynb #bdff283c
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeAlias, TypeVar
 
@@ -24,7 +24,7 @@ TRIAL_STEPS = 100  # of the solver; they rank the penalties in a fraction of the
 _LEAST_FELT = 1e-5  # for each row; a lighter penalty pulls less than the solvers notice
 _N_HELD = 400  # rows; each further fold costs as much again
 _ENOUGH_ROWS = 15_000  # to choose on, so that a search costs no more beyond them
-_ROWS_PER_PARAMETER = 20  # a wide model needs more, or the choice would not carry over
+_ROWS_PER_PARAMETER = 10  # a wide model needs more, or the choice would not carry over
 
 
 def penalties(family: Family, rows: Rows) -> list[float]:
@@ -35,10 +35,10 @@ def penalties(family: Family, rows: Rows) -> list[float]:
     return [penalty for penalty in _PENALTIES if lightest <= penalty <= heaviest]
 
 
-def folds_for(rows: Rows, n_params: int, n_held: int = _N_HELD) -> Folds:
+def folds_for(rows: Rows, n_params: int, n_held: int | None = None) -> Folds:
     """Return folds of the rows, or of a sample if they are far more than enough."""
     sample = rows.thinned(max(_ENOUGH_ROWS, _ROWS_PER_PARAMETER * n_params))
-    return [(kept, held.scorable()) for kept, held in sample.folds(n_held)]
+    return [(kept, held.scorable()) for kept, held in sample.folds(n_held or _N_HELD)]
 
 # %% ../../nbs/estimators/selection.ipynb #16cca9cf
 class Verdict(Protocol):
@@ -80,14 +80,6 @@ class Chooser(Generic[S, M, V]):
             for i, (kept, _) in enumerate(self.folds)
         ]
         return Trial(setting, models, self.judge(models, self.folds))
-
-    def path(
-        self, settings: Iterable[S], starts: Sequence[M] = ()
-    ) -> Iterator[Trial[S, M, V]]:
-        """Try each setting as it is asked for, carrying on from the one before."""
-        for setting in settings:
-            yield (trial := self.trial(setting, starts))
-            starts = trial.models
 
     def choose(
         self, trials: Iterable[Trial[S, M, V]], may_stop: bool = True

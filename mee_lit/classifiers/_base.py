@@ -20,7 +20,7 @@ from .._core.checks import Array, Table, is_missing, one_of, positive, row_weigh
 from .._core.numerics import log_softmax, per_class, softmax_and_log
 from .._fitting.calibration import Calibration, Model
 from .._fitting.estimator import Estimator
-from .._fitting.rows import Rows
+from .._fitting.rows import N_FOLDS, Rows
 
 ClassWeight: TypeAlias = Mapping[Any, float] | Literal["balanced"] | None
 NEVER = -1000.0  # log-odds whose probability rounds to exactly 0
@@ -28,18 +28,17 @@ NEVER = -1000.0  # log-odds whose probability rounds to exactly 0
 # %% ../../nbs/estimators/classifier.ipynb #0441aa9e
 _MOST_CLASSES = 2000  # a channel, and the list of pairs, grow with their square
 _MANY_CLASSES = 50  # beyond this, classes of a few rows each are taken for a slip
-_LEAST_ROWS_PER_CLASS = 3  # one for each fold
 _MOST_SCORES = 2_000_000_000  # one pass over them takes half a minute
 
 
 def _check_classes(n_classes: int, n_rows: int) -> None:
     """Refuse labels that look like measurements or identifiers, or are too many."""
-    supported = max(_MANY_CLASSES, n_rows // _LEAST_ROWS_PER_CLASS)
+    supported = max(_MANY_CLASSES, n_rows // N_FOLDS)
     if n_classes > min(supported, _MOST_CLASSES):
         raise ValueError(
             f"y has {n_classes:,} classes in {n_rows:,} rows. The limit is"
             f" {_MOST_CLASSES:,} classes, and beyond {_MANY_CLASSES} they must average"
-            f" {_LEAST_ROWS_PER_CLASS} rows each. If y is a quantity, use a regressor"
+            f" {N_FOLDS} rows each. If y is a quantity, use a regressor"
             " such as MEERegressor; if it is an identifier, pass another column."
             " Otherwise merge or drop the rarest classes."
         )

@@ -97,7 +97,6 @@ class AnyChannel:
 # %% ../../nbs/estimators/noise_estimate.ipynb #c1fe3dca
 _N_HELD = 5000  # rows; a channel has many more numbers to read than a penalty has
 _MOST_ROUNDS = 5  # each undoes most of the tilt that a wrong channel gave the model
-_LIGHTER = 0.3  # a model that need not explain the noise can be sharper
 _CONVINCING = 5.0  # nats for each free entry of the channel, at which the hedge fades
 
 
@@ -113,16 +112,18 @@ class Learnt(NamedTuple):
 
 
 def _rounds(
-    chooser: JointChooser, trial: JointTrial, may_lighten: bool
+    chooser: JointChooser, first: JointTrial, penalties: Sequence[float]
 ) -> Iterator[JointTrial]:
     """Train again and again, each time under the channel that the last one read."""
-    yield trial
+    yield (trial := first)
     for i in range(_MOST_ROUNDS):
-        factor = _LIGHTER if i and may_lighten else 1.0
-        family, penalty, _ = trial.setting
-        risk = NoisyCrossEntropy(trial.verdict.channel, trial.models[0].sharpness)
-        setting = Setting(family, factor * penalty, risk)
-        yield (trial := chooser.trial(setting, trial.models))
+        (family, penalty, _), found = trial.setting, trial.verdict
+        if i:  # scores that calibration had to steepen were held back as many times
+            penalty *= found.size / found.slope
+        penalty = min(max(penalty, penalties[-1]), penalties[0])
+        risk = NoisyCrossEntropy(found.channel, first.models[0].sharpness)
+        # Not from the last round, which may have let a class die.
+        yield (trial := chooser.trial(Setting(family, penalty, risk), first.models))
 
 
 def _doubts(channel: Array) -> set[str]:
@@ -177,11 +178,9 @@ def learn(
 
     folds = folds_for(rows, families[-1].size(rows.X.shape[1]), _N_HELD)
     chooser = trainer.chooser(folds, unknown if known is None else KnownChannel(known))
-    # A given channel may explain a class away under a heavy penalty, and for good.
-    first = search(trainer, chooser, families, penalties, risk, known is None)
-    best = first
+    best = first = search(trainer, chooser, families, penalties, risk)
     if known is None:
-        best = chooser.choose(_rounds(chooser, first, len(penalties) > 1))
+        best = chooser.choose(_rounds(chooser, first, penalties))
     start = chooser.head_start(best, rows, families[0])
     if start is None and best is not first:  # a network must grow under the mild one
         start = trainer.fit(first.setting, rows, None)

@@ -17,7 +17,7 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import Array, count
-from .._core.numerics import per_class
+from .._core.numerics import ROWS_AT_ONCE, per_class
 from .._core.solvers import Objective, Solver, check_shapes, penalised
 from .._fitting.calibration import Calibration, Noise, calibrate
 from .._fitting.families import check_size, only_variant
@@ -31,7 +31,6 @@ from ..risks import Risk
 # A unit's votes share one penalty with its centre. If they had to supply all the
 # sharpness, a penalty that keeps the centres calm would silence whole classes.
 SHARPNESS = 4.0
-_BLOCK = 4096  # rows at a time, which bounds the memory and stays in cache
 
 
 class Setting(NamedTuple):
@@ -51,7 +50,7 @@ class Network(NamedTuple):
     sharpness: float  # the factor that training put on the family's scores
 
     def scores(self, X: Array) -> Array:
-        blocks = (X[block] for block in gen_batches(len(X), _BLOCK))
+        blocks = (X[block] for block in gen_batches(len(X), ROWS_AT_ONCE))
         scores = np.concatenate(
             [self.family.forward(self.params, x)[0] for x in blocks]
         )
@@ -62,7 +61,7 @@ def _objective(setting: Setting, rows: Rows) -> Objective:
     """Return the penalised risk, summed a block at a time."""
     family, penalty, risk = setting
     # Each block pays for a pass over the parameters, so a wide model gets long ones.
-    length = max(_BLOCK, family.size(rows.X.shape[1]) // rows.n_classes)
+    length = max(ROWS_AT_ONCE, family.size(rows.X.shape[1]) // rows.n_classes)
     if len(rows.y) <= length:
         return penalised(family, risk, rows.X, rows.targets, rows.weights, penalty)
     blocks = [rows[block] for block in gen_batches(len(rows.y), length)]
@@ -117,22 +116,16 @@ def search(
     families: Sequence[Family],
     penalties: Sequence[float],
     risk: Risk,
-    carries_on: bool = True,
 ) -> JointTrial:
     """Choose a penalty for each of some ever larger families, and then among them."""
 
     def trials(family: Family) -> Iterator[JointTrial]:
-        settings = [Setting(family, penalty, risk) for penalty in penalties]
-        if family.is_linear:
-            yield from (
-                chooser.path(settings) if carries_on else map(chooser.trial, settings)
-            )
-            return
-        # A heavy penalty leaves units dead, so each trial goes back to the start.
+        # A heavy penalty lets units and classes die, so no trial follows another.
         starts = [trainer.start(family, kept) for kept, _ in chooser.folds]
-        for setting in settings:
-            trial = chooser.trial(setting, starts)
-            if trial.verdict.size > _COLLAPSED or setting is settings[-1]:
+        for penalty in penalties:
+            trial = chooser.trial(Setting(family, penalty, risk), starts)
+            has_collapsed = not family.is_linear and trial.verdict.size < _COLLAPSED
+            if not has_collapsed or penalty == penalties[-1]:
                 yield trial
 
     return chooser.choose(chooser.choose(trials(family)) for family in families)
@@ -140,6 +133,7 @@ def search(
 # %% ../../nbs/estimators/joint.ipynb #ebd6dedd
 _MOST_UNITS = 48  # the time grows with them, and the accuracy hardly does
 _LEAST_UNITS_PER_CLASS = 3  # a table of few patterns can still need several bends
+_MOST_BENT = 100  # classes; beyond them, one unit each already has a great many votes
 
 
 class JointClassifier(Classifier):
@@ -155,7 +149,8 @@ class JointClassifier(Classifier):
     def _candidates(self, rows: Rows, practical: bool = True) -> dict[Family, int]:
         """Return the families to choose among, smallest first, with their units."""
         each = min(2 / 3 * np.sqrt(len(rows.y)), _MOST_UNITS) / rows.n_classes
-        usual = rows.n_classes * max(round(each), _LEAST_UNITS_PER_CLASS)
+        least = _LEAST_UNITS_PER_CLASS if rows.n_classes <= _MOST_BENT else 1
+        usual = rows.n_classes * max(round(each), least)
         size = count(usual if self.n_units == "auto" else self.n_units, "n_units")
         self.n_units_: int = size
         family = self._family(practical)

@@ -8,7 +8,6 @@ __all__ = ['DAClassifier']
 # %% ../../nbs/estimators/da_classifier.ipynb #f0cc7b8e
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -104,14 +103,13 @@ class _Annealer(NamedTuple):
         trials = [warm := search(warmer, chooser, families, penalties, _WARM_UP)]
 
         def cooled() -> Iterator[JointTrial]:
-            settings = (warm.setting._replace(risk=risk) for risk in self.stages)
-            for trial in replace(chooser, fit=self.cooler.fit).path(
-                settings, warm.models
-            ):
-                trials.append(trial)
-                yield trial
+            yield warm
+            for risk in self.stages:
+                setting = warm.setting._replace(risk=risk)
+                trials.append(cooling.trial(setting, trials[-1].models))
+                yield trials[-1]
 
-        path = chain([warm], cooled())
+        cooling, path = replace(chooser, fit=self.cooler.fit), cooled()
         best = chooser.choose(path) if may_stop else list(path)[-1]
         stages = self.stages[: [trial is best for trial in trials].index(True)]
         start = chooser.head_start(warm, rows, families[0])

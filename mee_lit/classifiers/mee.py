@@ -24,7 +24,12 @@ from .._core.solvers import Solver, check_shapes
 from .._fitting.calibration import Calibration, Floors, calibrate
 from .._fitting.families import check_size, variants
 from .._fitting.rows import Rows
-from .._fitting.selection import TRIAL_STEPS, Chooser, folds_for, penalties
+from mee_lit._fitting.selection import (
+    TRIAL_STEPS,
+    Chooser,
+    folds_for,
+    penalties,
+)
 from ._base import NEVER, Classifier, ClassWeight
 from ._pairs import Pairs, PairTrainer, TrainedPairs
 from ..entropy import ErrorEntropy, renyi_entropy
@@ -42,7 +47,7 @@ _KERNEL_RISKS: dict[str, Callable[[float, float], Risk]] = {
 }
 _PLAIN_RISKS = {"mse": SquaredError(), "cross_entropy": CrossEntropy()}
 _MOST_TUNED = 10  # classes; their 45 pairs settle the penalty for all the others
-_N_TUNING = 1000  # held-out rows; fewer cost half a point on real wrong labels
+_N_TUNING = 1000  # held-out rows; with fewer, the chosen penalty jumps about
 _FLAT_OUTPUTS = 0.01  # a range of outputs that counts as constant
 _NARROW_KERNEL = 0.9  # collapses begin below this bandwidth
 
@@ -54,10 +59,9 @@ def _chooser(
     noise = Floors(rows.n_classes, may_differ=may_shift)
     judge = partial(calibrate, noise=noise, may_shift=may_shift)
     brief = replace(trainer.solver, max_iter=min(trainer.solver.max_iter, TRIAL_STEPS))
-    budget = {"n_held": _N_TUNING} if rows.n_classes <= _MOST_TUNED else {}
-    return Chooser(
-        folds_for(rows, n_params, **budget), replace(trainer, solver=brief).fit, judge
-    )
+    n_held = _N_TUNING if rows.n_classes <= _MOST_TUNED else None
+    folds = folds_for(rows, n_params, n_held)
+    return Chooser(folds, replace(trainer, solver=brief).fit, judge)
 
 
 def _has_collapsed(pairs: Pairs, rows: Rows) -> bool:
@@ -224,9 +228,8 @@ class MEEClassifier(Classifier):
             chooser = _chooser(trainer, rows, may_shift)
             # Only a lighter penalty lets tanh give up on far rows, so try them all.
             best = chooser.choose(map(chooser.trial, candidates), may_stop=False)
-            pairs = trainer.fit(
-                best.setting, rows, chooser.head_start(best, rows, forms[0])
-            )
+            start = chooser.head_start(best, rows, forms[0])
+            pairs = trainer.fit(best.setting, rows, start)
         self.penalty_ = best.setting * rows.unit
         self.variants_, self.params_ = pairs.chosen, pairs.params
         self.thresholds_, self.slopes_ = pairs.thresholds, pairs.slopes

@@ -63,8 +63,8 @@ class NoisyLabelClassifier(JointClassifier):
         Standardise each feature first. For "rbf", "prototype" and "kernel", then
         stretch the features whose class means differ.
     max_iter : int, default=60
-        The most L-BFGS steps in each of the fits that training makes. Most of them
-        carry on from another, so using all the steps raises no warning.
+        The most L-BFGS steps in each of the fits that training makes. The last one
+        carries on from the others, so using all the steps raises no warning.
     verbose : bool, default=False
         Show a progress bar of the training steps.
 

@@ -11,7 +11,7 @@ from scipy.special import chdtrc
 from scipy.stats import rankdata
 
 from .._core.checks import Array
-from ._influence import FAR, Design, draw
+from ._influence import ENOUGH_ROWS, FAR, Design, draw
 from ._robust_start import median
 
 # %% ../../nbs/estimators/diagnostics.ipynb #6f2eb574
@@ -55,7 +55,6 @@ def spread_trend(errors: Array, design: Design) -> float:
     return trend(sizes**2, design.Z[:, :-1], design)
 
 # %% ../../nbs/estimators/diagnostics.ipynb #6630e7f2
-_ENOUGH_ROWS = 2000  # to find a column's usual range
 _USUAL_RANGE = 8.0  # median deviations, which is 5.4 standard ones of a normal column
 _LEAST_KEPT = 0.8  # of a column's variance; with less, far values have much of the say
 
@@ -63,14 +62,14 @@ _LEAST_KEPT = 0.8  # of a column's variance; with less, far values have much of 
 def ruled_by_far_values(X: Array, errors: Array, design: Design) -> list[int]:
     """Return the columns whose far values give a slope that the others contradict."""
     shares, found = design.shares, []
-    tamed, (some, _) = _tamed(errors, shares), draw(shares, _ENOUGH_ROWS)
-    centres = np.median(sample := X[some], axis=0)
-    highest, lowest = X.max(axis=0), X.min(axis=0)
-    for j, gaps in enumerate(np.abs(sample - centres).T):
+    tamed, (some, _) = _tamed(errors, shares), draw(shares, ENOUGH_ROWS)
+    for j, (highest, lowest) in enumerate(zip(X.max(0), X.min(0), strict=True)):
+        centre = np.median(sample := X[some, j])
+        gaps = np.abs(sample - centre)
         reach = _USUAL_RANGE * np.median(gaps[gaps > 0]) if gaps.any() else np.inf
-        if max(highest[j] - centres[j], centres[j] - lowest[j]) < reach:
+        if max(highest - centre, centre - lowest) < reach:
             continue
-        whole = X[:, j] - centres[j]
+        whole = X[:, j] - centre
         clipped = whole.clip(-reach, reach)
         if np.var(clipped) < _LEAST_KEPT * np.var(whole):
             unexplained = clipped - design.Z @ ((shares * clipped) @ design.Z)

@@ -16,6 +16,7 @@ from numpy.random import RandomState
 from .._core.checks import Array
 from .._core.solvers import Solver
 from .._fitting.rows import Rows
+from .._fitting.scaling import check_range
 from .._fitting.selection import TRIAL_STEPS, Chooser, Folds, folds_for
 from ..families import Family
 from mee_lit.regressors._bandwidth import (
@@ -57,14 +58,12 @@ from ._summary import Findings
 from ..risks import ErrorRisk, SquaredError
 
 # %% ../../nbs/estimators/regression_fit.ipynb #fcbfb10e
-_LARGEST = 1e300  # the difference of two larger values could overflow
 _WIDEST_RANGE = 1e80  # spreads; errors this large can be scaled up and squared
 
 
 def _target_units(y: Array, weights: Array) -> tuple[float, float]:
     """Return a robust centre and spread of the target."""
-    if np.abs(y).max() > _LARGEST:
-        raise ValueError("y has values beyond 1e300, too large to centre; rescale it.")
+    check_range(y, "y")
     centre = median(y, weights)
     deviations = np.abs(y - centre)
     differs = deviations > 0

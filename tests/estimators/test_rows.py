@@ -108,7 +108,7 @@ def test_the_choosers_rule(totals, winner, n_tried):
         return SimpleNamespace(losses=np.full(n_rows, totals[models[0]] / 120))
 
     chooser = Chooser(folds_for(rows, 1), lambda setting, *_: setting, judge)
-    assert chooser.choose(chooser.path(range(len(totals)))).setting == winner
+    assert chooser.choose(map(chooser.trial, range(len(totals)))).setting == winner
     assert len(tried) == n_tried
 
 
