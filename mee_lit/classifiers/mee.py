@@ -24,12 +24,7 @@ from .._core.solvers import Solver, check_shapes
 from .._fitting.calibration import Calibration, Floors, calibrate
 from .._fitting.families import check_size, variants
 from .._fitting.rows import Rows
-from mee_lit._fitting.selection import (
-    TRIAL_STEPS,
-    Chooser,
-    folds_for,
-    penalties,
-)
+from .._fitting.selection import TRIAL_STEPS, Chooser, folds_for, penalties
 from ._base import NEVER, Classifier, ClassWeight
 from ._pairs import Pairs, PairTrainer, TrainedPairs
 from ..entropy import ErrorEntropy, renyi_entropy

@@ -330,7 +330,12 @@ def test_the_most_that_one_row_changes():
     return max(map(run, range(20)))
 
 
-@without(0.3, {"regressors._diagnostics._ASKEW": np.inf})
-def test_a_slight_widening_goes_unnoticed():
-    models = fits(widening(0.1), 500, 30)
-    return np.mean(["skewed" not in model.findings_["method"] for model in models])
+@without(0.125, {"regressors._diagnostics._ASKEW": np.inf})
+def test_intervals_that_miss_when_only_the_edge_of_the_noise_tilts():
+    def run(seed):
+        rng = np.random.default_rng(seed)
+        x = rng.uniform(0, 3, 200)
+        model = MEERegressor().fit(x[:, None], np.exp(x / 3) * skewed(rng, x))
+        return np.prod(model.conf_int()[1]) > 0
+
+    return over(60, run)
