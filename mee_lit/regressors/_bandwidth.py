@@ -16,7 +16,7 @@ import numpy as np
 
 from .._core.checks import Array
 from .._core.solvers import Fit
-from ._influence import ENOUGH_ROWS, Assessment, Design, draw
+from ._influence import Assessment, Design, draw
 from ._robust_start import Problem, SoftAbsolute, Start, median
 from ..risks import ErrorRisk
 
@@ -26,6 +26,7 @@ Kernel: TypeAlias = Callable[[float], ErrorRisk]
 _PILOT = 1.0  # as wide as the noise, so that it is near the start and smooth
 _BANDWIDTHS = (8.0, 4.0, *(2 ** (1 - k / 2) for k in range(11)))  # down to 1/16
 _N_SIGNS = 6  # with one, a single row can tip the choice to a kernel far too narrow
+_ENOUGH_ROWS = 4096  # to choose on, so that the choice costs no more beyond them
 PER_TIE = 7.0  # times the chance of a tie; a narrower kernel would reward a flat line
 
 
@@ -44,7 +45,7 @@ def random_signs(shares: Array) -> Design:
 def steadiest(kernel: Kernel, errors: Array, problem: Problem, reach: float) -> float:
     """Return the bandwidth that promises the least variance of the slopes."""
     order = np.argsort(np.abs(errors))  # an order that no change of units alters
-    drawn, factors = draw(problem.shares[order], ENOUGH_ROWS)
+    drawn, factors = draw(problem.shares[order], _ENOUGH_ROWS)
     rows = order[drawn]
     design = random_signs(problem.shares[rows] * factors)
 
@@ -117,7 +118,7 @@ class Search:
         return self._choice(fit, risk, None)
 
     def pilot(self, kernel: Kernel) -> Fit:
-        return self._improve(self.problem, kernel(_PILOT), self.start.fit)
+        return self._improve(self.problem.rough, kernel(_PILOT), self.start.fit)
 
     def at(self, kernel: Kernel, bandwidth: float, pilot: Fit) -> Choice:
         """Fit at one bandwidth."""

@@ -74,6 +74,9 @@ def median_centre(errors: Array, shares: Array) -> tuple[float, Array]:
     return centre, np.sign(errors - centre) * size
 
 # %% ../../nbs/estimators/robust_start.ipynb #63cf22c7
+_ROUGH = 1e-3  # a gradient that will do for a stage which only prepares the next
+
+
 @dataclass(frozen=True)
 class _Change:
     """A family seen from given parameters, with everything divided by a scale."""
@@ -141,6 +144,12 @@ class Problem:
         fit = self.solver.minimise(in_strides, np.zeros_like(params))
         return replace(fit, path=params + scale * stride * fit.path)
 
+    @cached_property
+    def rough(self) -> "Problem":
+        """The same problem, for a stage that only prepares the next."""
+        tol = max(self.solver.tol, _ROUGH)
+        return replace(self, solver=replace(self.solver, tol=tol))
+
 # %% ../../nbs/estimators/robust_start.ipynb #cc4759de
 _SETTLED = 0.9  # of the scale before; a bandwidth needs no finer unit
 _MOST_ROUNDS = 300  # enough to come down from errors of 1e100
@@ -188,11 +197,11 @@ def robust_start(problem: Problem, params: Array) -> Start:
     scale = max(float(problem.shares @ np.abs(problem.errors(params))), EXACT)
     tied = problem.ties.max()
     for _ in range(_MOST_ROUNDS):
-        params = (fit := problem.improve(SoftAbsolute(), params, scale)).params
+        params = problem.rough.improve(SoftAbsolute(), params, scale).params
         found = noise_scale(problem.errors(params), problem.shares, len(params), tied)
         found = max(found, EXACT)
         slack = _SETTLED if found > EXACT else 1.0
         if slack * scale <= found <= scale / slack:
             break
         scale = found
-    return Start(fit, scale)
+    return Start(problem.improve(SoftAbsolute(), params, scale, _ROUGH), scale)

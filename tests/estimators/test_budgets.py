@@ -109,8 +109,22 @@ def test_memory_for_a_wide_regression():
     assert copies(lambda: MEERegressor().fit(X, y), X) < 5
 
 
-@without(35, {"regressors._influence.ENOUGH_ROWS": 10**9})
+@without(
+    30,
+    {
+        "regressors._influence.ENOUGH_ROWS": 10**9,
+        "regressors._bandwidth._ENOUGH_ROWS": 10**9,
+    },
+)
 def test_entropies_of_a_long_regression():
     return passes(
         MEERegressor(), *regression(50_000, 20), "entropy.ErrorEntropy.of_errors"
     )
+
+
+@without(6500, {"regressors._robust_start._ROUGH": 1e-5})
+def test_stages_that_only_prepare():
+    rng = np.random.default_rng(0)
+    X = sparse.csr_array(rng.random((500, 800)) < 0.02, dtype=float)
+    y = X @ rng.normal(size=800) + rng.exponential(size=500)
+    return calls("families.Line.forward", lambda: MEERegressor().fit(X, y))
