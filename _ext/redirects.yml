@@ -89,6 +89,8 @@ fragments:
   nbs/estimators/mee_classifier#exercises: nbs/estimators/mee_classifier#what-each-addition-buys
   nbs/estimators/mee_classifier#mee_classifier-exercise-1: nbs/estimators/mee_classifier#what-each-addition-buys
   nbs/estimators/mee_regressor#code-_FAMILIES: nbs/estimators/limits#one-table-of-names
+  nbs/estimators/regression_fit#code-_LARGEST: nbs/estimators/regression_fit#the-target-and-the-inputs
+  nbs/estimators/rows#code-Rows: nbs/estimators/rows#merging
   nbs/estimators/noise_estimate#code-_RIGHT_ROWS: nbs/estimators/noise_estimate#the-prior
   nbs/estimators/noise_estimate#code-Reading: nbs/estimators/noise_estimate#the-search
   nbs/estimators/noise_search#learning-a-classifier-and-its-channel: nbs/estimators/noise_estimate#the-search

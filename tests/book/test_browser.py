@@ -122,14 +122,16 @@ def test_search_takes_accents_and_markup_as_text(page, site):
 
 def test_every_example_runs_as_its_button_copies_it(page, site, tmp_path):
     visit(page, f"{site}/nbs/appendices/api.html")
-    examples = page.locator("dd .copybtn").evaluate_all(
-        """buttons => {
-            const copied = [];
+    page.evaluate(
+        """() => {
+            window.copied = [];
             addEventListener("copy", event => copied.push(event.target.value));
-            buttons.forEach(button => button.click());
-            return copied;
         }"""
     )
+    # One call for each, since a call may copy only for its first few seconds.
+    for button in page.locator("dd .copybtn").all():
+        button.evaluate("button => button.click()")
+    examples = page.evaluate("copied")
     assert len(examples) >= page.locator("article .derived-in").count() > 40
     assert not re.search(r"mee_lit\.(\w+\.)*_", "".join(examples))  # a private module
     if not find_spec("torch"):
