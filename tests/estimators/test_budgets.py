@@ -1,5 +1,7 @@
 """The constants that save work or memory, which are counted and never timed."""
 
+from functools import partial
+
 import numpy as np
 from safeguards import calls, flipped, normal_classes, peak_bytes, without, work
 from scipy import sparse
@@ -92,10 +94,14 @@ def test_megabytes_for_many_pairs():
     )
 
 
-@without(15, {"classifiers._stacks._STACKED_ENTRIES": 10**9})
+@without(3, {"classifiers._stacks._STACKED_ENTRIES": 10**9})
 def test_memory_for_wide_pairs():
     X, y = make_blobs(800, 1000, centers=20, random_state=0)
-    return copies(lambda: MEEClassifier(penalty=1, max_iter=2).fit(X, y), X)
+    job = partial(MEEClassifier(penalty=1, max_iter=2).fit, X, y)
+    # The stacks alone, since the solver's own memory differs between SciPy's versions.
+    method = "classifiers._stacks.Stack.objective"
+    total = work(method, job, lambda stack, *_: stack.X.size)
+    return total / calls(method, job) / X.size
 
 
 def regression(n, d):

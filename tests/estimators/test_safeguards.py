@@ -298,14 +298,15 @@ def test_a_table_that_is_both_long_and_wide():
     return log_loss(y[60_000:], model.predict_proba(X[60_000:]))
 
 
-@without(0.1, {"classifiers.da._WARM_UP_STEPS": 1})
+@without(0.17, {"classifiers.da._WARM_UP_STEPS": 1})
 def test_a_boundary_that_takes_many_steps():
     def run(seed):
         X = np.random.default_rng(seed).normal(size=(1600, 2))
         y = np.sin(2.5 * X[:, 0]) * np.sin(2.5 * X[:, 1]) > 0
-        return error(DAClassifier("mlp", 24, random_state=0), X, y, 600)
+        # With no cooling, whose stages would make up the missing steps.
+        return error(DAClassifier("mlp", 24, random_state=0, beta=0), X, y, 600)
 
-    return over(2, run)
+    return over(4, run)
 
 
 @without(0.01, {"_fitting.calibration._ROUNDING": 0})
