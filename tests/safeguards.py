@@ -24,7 +24,6 @@ def without(bound, others):
                     switch(patch, constant, value)
                     assert experiment() > bound, f"{constant} changes nothing"
 
-        test.experiment, test.others, test.bound = experiment, others, bound
         return test
 
     return as_test
