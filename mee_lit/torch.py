@@ -269,8 +269,8 @@ class AnnealingScheduler:
         number of epochs, or of batches if you step after each.
     first : float, default=8
         The initial `beta`. The default is low enough that every class is learnt.
-        A much lower value acts as squared error
-        does, and lets a network learn its wrong labels.
+        A much lower value acts as squared error does, and lets a network learn its
+        wrong labels.
     last : float, default=512
         So cold that the loss is all but the expected error.
 
@@ -482,4 +482,4 @@ class MEELoss(torch.nn.Module):
     def extra_repr(self) -> str:
         return f"bandwidth={self.bandwidth}, kind={self.kind!r}"
 
-# Checksum, by which the export knows its own work: 8d703ac86cbf
+# Checksum, by which the export knows its own work: 38e13f01da3f

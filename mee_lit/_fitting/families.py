@@ -71,8 +71,7 @@ def check_features(family: Family, n_rows: int) -> None:
     if n_rows * min(n_rows, family.n_landmarks) > _MOST_STORED:
         raise ValueError(
             f"This fit needs {n_rows:,} × {family.n_landmarks:,} features, and the"
-            " limit"
-            f" is {_MOST_STORED:,}. Use fewer rows or landmarks."
+            f" limit is {_MOST_STORED:,}. Use fewer rows or landmarks."
         )
 
 
@@ -86,4 +85,4 @@ def check_size(family: Family, n_features: int, n_models: int = 1) -> None:
             " features, classes or units."
         )
 
-# Checksum, by which the export knows its own work: e27c1cf6be70
+# Checksum, by which the export knows its own work: c41bc7980021

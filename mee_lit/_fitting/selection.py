@@ -82,7 +82,10 @@ class Chooser(Generic[S, M, V]):
         return Trial(setting, models, self.judge(models, self.folds))
 
     def choose(
-        self, trials: Iterable[Trial[S, M, V]], may_stop: bool = True
+        self,
+        trials: Iterable[Trial[S, M, V]],
+        may_stop: bool = True,
+        margin: float = _MARGIN,
     ) -> Trial[S, M, V]:
         """Return the first of some ever richer trials that is level with the best."""
         weights = np.concatenate([held.weights for _, held in self.folds])
@@ -100,15 +103,6 @@ class Chooser(Generic[S, M, V]):
             errors = np.sqrt((gaps - totals[:, None] / weights.sum()) ** 2 @ squares)
             if may_stop and (totals > errors + slack)[-_PATIENCE:].all():
                 break
-        return seen[np.argmax(totals <= _MARGIN * np.hypot(errors, one_case))]
+        return seen[np.argmax(totals <= margin * np.hypot(errors, one_case))]
 
-    def head_start(self, trial: Trial[S, M, V], rows: Rows, family: Family) -> M | None:
-        """Return the model from which to repeat a trial on all the rows, if any.
-
-        A line stays in the minimum that was judged. A network would keep the units
-        that a fold let die, and starts afresh unless the rows are very many.
-        """
-        is_sample = len(rows.y) > 2 * len(self.folds[0][0].y)
-        return trial.models[0] if family.is_linear or is_sample else None
-
-# Checksum, by which the export knows its own work: 504f5aa20a31
+# Checksum, by which the export knows its own work: 4e5212aea95f

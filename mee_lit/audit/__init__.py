@@ -43,14 +43,12 @@ class Audit:
     doubt : ndarray of shape (n_rows,)
         The chance that a row's label is wrong. That label is its verified class, so
         that the doubt is 0; or else its commonest vote, with a tie going to the more
-        probable. A row with neither gets its most
-        probable class.
+        probable. A row with neither gets its most probable class.
     noise_matrices : ndarray of shape (n_annotators, n_classes, n_classes)
         Entry (a, k, j) is the chance that annotator a labels true class k as j.
     correlation : float
-        The correlation between annotators' mistakes on the same row.
-        Its m votes count as
-        ``m / (1 + (m - 1) * correlation)`` independent ones.
+        The correlation between annotators' mistakes on the same row. Its m votes count
+        as ``m / (1 + (m - 1) * correlation)`` independent ones.
 
     Examples
     --------
@@ -287,4 +285,4 @@ def audit_labels(
     check_gap_codes(votes, classes, p)
     return Audit(given, fit(votes, p, lopsided))
 
-# Checksum, by which the export knows its own work: 1412a0452a58
+# Checksum, by which the export knows its own work: f8e54ec92fad

@@ -12,17 +12,22 @@ from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from numpy.random import RandomState
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+from tqdm import tqdm
 
-from .._core.checks import Array, Table, is_missing, one_of, positive, row_weights
-from .._core.numerics import FARTHEST, log_softmax, per_class, softmax_and_log
+from .._core import checks
+from .._core.checks import Array, Indices, Seed, Table
+from .._core.numerics import FARTHEST, log_softmax, per_class
+from .._core.solvers import Solver
 from .._fitting.estimator import Estimator
-from .._fitting.families import variants
+from .._fitting.families import is_linear, variants
 from .._fitting.rows import N_FOLDS, Rows
 from .._fitting.scaling import Scaling, relevance
-from ..families import Family
 
 ClassWeight: TypeAlias = Mapping[Any, float] | Literal["balanced"] | None
 NEVER = -1000.0  # log-odds whose probability rounds to exactly 0
@@ -54,11 +59,11 @@ def _check_classes(n_classes: int, n_rows: int) -> None:
 def _costs(class_weight: ClassWeight, classes: list[Any], totals: Array) -> Array:
     """Return the weight of each class, given the total weight of its rows."""
     if not isinstance(class_weight, Mapping):
-        one_of(class_weight, "class_weight, unless a dict,", (None, "balanced"))
+        checks.one_of(class_weight, "class_weight, unless a dict,", (None, "balanced"))
         even = totals.sum() / (totals > 0).sum() / np.where(totals > 0, totals, 1)
         return even if class_weight else np.ones(len(classes))
     given = {
-        label: positive(cost, "Each class_weight", or_zero=True)
+        label: checks.positive(cost, "Each class_weight", or_zero=True)
         for label, cost in class_weight.items()
     }
     spelt = {str(label): cost for label, cost in given.items()}  # 0 may name "0"
@@ -70,37 +75,34 @@ def _costs(class_weight: ClassWeight, classes: list[Any], totals: Array) -> Arra
         )
     return np.array([1.0 if cost is None else cost for cost in found])
 
-# %% ../../nbs/estimators/classifier.ipynb #eb2d87cd
-def _log_probabilities(scores: Array, floors: Array) -> Array:
-    """Return log probabilities, from log-odds or from one score for each class."""
-    scores = per_class(scores / 2) if scores.ndim == 1 else scores
-    if not floors.any():
-        return log_softmax(scores)
-    q, _ = softmax_and_log(scores + np.log(1 / len(floors) - floors))
-    return np.asarray(np.log(floors + (1 - floors.sum()) * q))
-
 # %% ../../nbs/estimators/classifier.ipynb #92401bf2
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     """Labels and predictions, around a subclass's training."""
 
     class_weight: ClassWeight
+    random_state: Seed
+    max_iter: int
+    verbose: bool
+    recipe: Literal["practical", "paper"] = "practical"  # unless a subclass offers both
 
     @abstractmethod
-    def _learn(self, rows: Rows) -> Collection[str]:
+    def _learn(self, rows: Rows, solver: Solver, rng: RandomState) -> set[str]:
         """Train on scaled rows of two or more classes, and return any warnings."""
 
     @abstractmethod
     def _log_odds(self, X: Array) -> Array:
         """Score scaled rows: log-odds for two trained classes, else a column each."""
 
+    @abstractmethod
+    def _lines(self) -> Array:
+        """Return a trained line's rows ``(*w, w0)``, on the scaled features."""
+
     def _rows(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None) -> Rows:
         """Also record the classes, and leave out those that have no weight."""
-        if y is not None and is_missing(y).any():
-            raise ValueError(
-                "y has missing labels, such as NaN or None; drop such rows."
-            )
+        if y is not None and checks.is_missing(y).any():
+            raise ValueError("y has missing labels (NaN or None); drop such rows.")
         inputs, names = self._training_data(X, y)
-        weights = row_weights(sample_weight, len(inputs))
+        weights = checks.row_weights(sample_weight, len(inputs))
         self.classes_ = np.unique(names)
         # Repeated, or scikit-learn would warn of what _check_classes says more firmly.
         kind = type_of_target(self.classes_.repeat(3), "y")
@@ -125,22 +127,26 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def _with_costs(self, rows: Rows, costs: Array) -> Rows:
         return rows.weighed(costs[rows.y])
 
-    def _stretches(self, family: Family) -> bool:
-        """Say whether to stretch the features whose class means differ."""
-        return bool(family.n_landmarks)
+    @property
+    def _is_practical(self) -> bool:
+        checks.one_of(self.recipe, "recipe", ("practical", "paper"))
+        return self.recipe == "practical"
 
     def _fit_scaling(self, rows: Rows) -> Scaling:
         centre, scale, limit = scaling = super()._fit_scaling(rows)
-        if not (self.scale and self._stretches(variants(self.family_, 2)[0])):
+        uses_distance = variants(self.family_, 2)[0].uses_distance
+        if not (self.scale and self._is_practical and uses_distance):
             return scaling
         stretch = relevance(replace(rows, X=scaling(rows.X)))
         return Scaling(centre, scale / stretch, np.minimum(limit * stretch, FARTHEST))
 
     def _train(self, rows: Rows) -> Collection[str]:
-        if rows.n_classes > 1:
-            return self._learn(rows)
-        self.params_: Array = np.zeros(0)
-        return ["Only one class has any weight, so it is always predicted."]
+        if rows.n_classes == 1:
+            self.params_: Array = np.zeros(0)
+            return ["Only one class has any weight, so it is always predicted."]
+        with tqdm(desc="Training", unit="step", disable=not self.verbose) as bar:
+            solver = Solver(checks.count(self.max_iter, "max_iter"), on_step=bar.update)
+            return self._learn(rows, solver, check_random_state(self.random_state))
 
     @property
     def _n_trained(self) -> int:
@@ -167,14 +173,29 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         scores[:, self._has_weight] = own
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
+    def _logits(self, scores: Array) -> Array:
+        """Return a column for each class, whose softmax is what the floors squeeze."""
+        scores = per_class(scores / 2) if scores.ndim == 1 else scores
+        return np.asarray(scores + np.log(1 / self._n_trained - self.floors_))
+
     def _log_proba(self, X: Array) -> Array:
-        scores = self._scores(X)
-        if self._has_weight.all() or not self.floors_.any():
-            return _log_probabilities(scores, self.floors_)
-        result = np.full(scores.shape, NEVER)
-        own = self._has_weight
-        result[:, own] = _log_probabilities(scores[:, own], self.floors_[own])
-        return result
+        log_q, floors = log_softmax(self._logits(self._scores(X))), self.floors_
+        squeezed = floors + (1 - floors.sum()) * np.exp(log_q)
+        log_q += np.log1p(-floors.sum())  # is exact where there is no floor
+        return np.asarray(np.log(squeezed, out=log_q, where=floors > 0))
+
+    def _label_numbers(self, y: ArrayLike, n_rows: int) -> Indices:
+        """Return each label's place in `classes_`."""
+        names = column_or_1d(y, warn=True).tolist()
+        places = {name: k for k, name in enumerate(self.classes_.tolist())}
+        if len(names) != n_rows:
+            raise ValueError(f"X has {n_rows} rows, but y has {len(names)}.")
+        if unseen := [name for name in names if name not in places]:
+            raise ValueError(
+                f"y has the label {unseen[0]!r}, which is unseen in the fit. The"
+                f" classes are {self.classes_}."
+            )
+        return np.array([places[name] for name in names], dtype=np.intp)
 
     def _decide(self, X: Array) -> NDArray[Any]:
         return np.asarray(self.classes_[per_class(self._scores(X)).argmax(axis=1)])
@@ -205,4 +226,26 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         """Return the most probable class of each row."""
         return self._in_blocks(self._decide, X)
 
-# Checksum, by which the export knows its own work: c30f7792cc9d
+    def _coefficients(self) -> tuple[Array, Array]:
+        check_is_fitted(self)
+        if not is_linear(self.family_):
+            raise AttributeError("coef_ and intercept_ exist only for family='line'.")
+        return self._unscaled(self._lines())
+
+    @property
+    def coef_(self) -> Array:
+        """A line's slopes in the units of X, with a column for each feature.
+
+        Two classes have one row, and ``X @ coef_[0] + intercept_[0]`` is then
+        `decision_function`, except at values so extreme that they are clipped. More
+        classes have a row each. `MEEClassifier` instead has one for each of the pairs
+        (0, 1), (0, 2), ..., (1, 2), ..., whose score favours the second class.
+        """
+        return self._coefficients()[0]
+
+    @property
+    def intercept_(self) -> Array:
+        """A line's scores where all features are zero, one for each row of `coef_`."""
+        return self._coefficients()[1]
+
+# Checksum, by which the export knows its own work: 81b6d427a3e3

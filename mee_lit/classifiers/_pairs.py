@@ -65,13 +65,6 @@ class Pairs:
         odds = (self.slopes * (self.raw(X[b]) - self.thresholds) for b in blocks)
         return np.concatenate([couple(own, self.n_classes) for own in odds])
 
-    def own_scores(self, rows: Rows) -> Iterator[tuple[Indices, Array, Array]]:
-        """Yield each class's pairs, their scores of its rows, and the rows' weights."""
-        first, second = np.triu_indices(self.n_classes, 1)
-        for k, own in enumerate(rows.members):
-            pairs = np.flatnonzero((first == k) | (second == k))
-            yield pairs, self.raw(rows.X[own], pairs), rows.weights[own]
-
 # %% ../../nbs/estimators/pairs.ipynb #92f6c513
 _CORE = 0.75  # of all the rows, so that a far cluster of up to a quarter is left out
 _LEAST_CORE = 0.25  # of each class, in case a whole class is far from the centre
@@ -178,9 +171,11 @@ class PairTrainer:
         pairs = TrainedPairs(rows.n_classes, self.variants, *stored, history, warnings)
         if n_pairs == 1:
             return pairs
-        size = np.mean(
-            [w @ abs(z).mean(1) / w.sum() for _, z, w in pairs.own_scores(rows)]
-        )
-        return replace(pairs, slopes=ones * _PAIR_SLOPE / (size or 1.0))
+        first, second = np.triu_indices(rows.n_classes, 1)
+        sizes = []  # of each class's scores, in the pairs that it belongs to
+        for k, own in enumerate(rows.members):
+            z = pairs.raw(rows.X[own], np.flatnonzero((first == k) | (second == k)))
+            sizes.append(np.average(abs(z).mean(axis=1), weights=rows.weights[own]))
+        return replace(pairs, slopes=ones * _PAIR_SLOPE / (np.mean(sizes) or 1.0))
 
-# Checksum, by which the export knows its own work: 7045d03b709e
+# Checksum, by which the export knows its own work: 0a69422b2186

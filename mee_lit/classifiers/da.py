@@ -8,18 +8,17 @@ __all__ = ['DAClassifier']
 # %% ../../nbs/estimators/da_classifier.ipynb #f0cc7b8e
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from sklearn.utils import check_random_state
-from tqdm import tqdm
+from numpy.random import RandomState
 
-from .._core.checks import Array, Seed, count, one_of, positive
+from .._core.checks import Array, Seed, positive
 from .._core.numerics import per_class, softmax_and_log
 from .._core.solvers import Solver
 from .._fitting.rows import Rows
 from .._fitting.selection import folds_for, penalties
-from ..annealing import ExpectedError, FreeEnergy, schedule
+from ..annealing import FreeEnergy, schedule
 from ._base import ClassWeight
 from ._calibration import Calibration, Floors, calibrate
 from mee_lit.classifiers._joint import (
@@ -29,125 +28,88 @@ from mee_lit.classifiers._joint import (
     Setting,
     Trained,
     Trainer,
+    refit,
     search,
 )
 from ..families import Family
-from ..networks import RBF
-from ..risks import CrossEntropy
+from ..risks import CrossEntropy, Risk
 
 # %% ../../nbs/estimators/da_classifier.ipynb #a1312ef6
-_WARM_UP = CrossEntropy(gamma=SHARPNESS)
 _WARM_UP_STEPS = 4  # times those of a stage, since it has the whole way to go
 _HOTTEST = 2.0  # the free energy is still close to least squares, with few bad minima
 _COLDEST = 32.0  # by then it is all but the count of mistakes
-_FACTORS = (1, 0.7, 0.5, 0.35, 0.25)  # a warm-up's scores are up to 4 times too large
 _TOLERANCE = 2e-3  # a tighter one costs time, and only fits noise
 
-
-def _path(models: list[Trained], betas: list[float], rows: Rows) -> dict[str, Array]:
-    """Return β, the error, the expected error and the entropy along a run."""
-    rows, records = rows.scorable(), []
-    for model, beta in zip(models, betas, strict=False):
-        scores, gamma = model.scores(rows.X) / SHARPNESS, beta or SHARPNESS
-        error = rows.shares @ (per_class(scores).argmax(axis=1) != rows.y)
-        expected, _ = ExpectedError(gamma).evaluate(scores, rows.targets, rows.shares)
-        p, log_p = softmax_and_log(gamma * per_class(scores))
-        records.append((beta, error, expected, -rows.shares @ (p * log_p).sum(axis=1)))
-    names = ("beta", "error", "expected_error", "entropy")
-    return dict(zip(names, np.array(records).T, strict=True))
+# A model of all the rows, its setting and calibration, and the path that led to it.
+_Result: TypeAlias = tuple[Trained, Setting, Calibration, dict[str, Array]]
 
 
-def _humbled(model: Trained, risk: FreeEnergy, rows: Rows) -> Trained:
-    """Shrink an RBF network's votes if its free energy is worse than a guess's."""
-    if not isinstance(family := model.family, RBF):
-        return model
-    rows, params = rows.scorable(), model.params.copy()
-    scores = model.scores(rows.X) / SHARPNESS
-
-    def energy(factor: float) -> float:
-        return risk.evaluate(factor * scores, rows.targets, rows.shares)[0]
-
-    if energy(1.0) > 1:
-        params[-family.n_units * family.n_outputs :] *= min(_FACTORS, key=energy)
-    return model._replace(params=params)
-
-
-class _Result(NamedTuple):
-    """A model of all the rows, and the way to it."""
-
-    model: Trained
-    penalty: float
-    beta: float
-    calibration: Calibration
-    path: dict[str, Array]
+def _beta(risk: Risk) -> float:
+    return risk.beta if isinstance(risk, FreeEnergy) else 0.0
 
 
 class _Annealer(NamedTuple):
-    """A warm-up, if there is one, and the stages that follow it."""
+    """A trainer, and the risks that it lowers in turn: any warm-up, then the stages."""
 
-    warmer: Trainer | None
-    cooler: Trainer
-    stages: Sequence[FreeEnergy]
+    trainer: Trainer
+    risks: Sequence[Risk]
 
-    @property
-    def betas(self) -> list[float]:
-        return [0.0] * bool(self.warmer) + [risk.beta for risk in self.stages]
+    def fit(self, setting: Setting, rows: Rows, start: Trained | None) -> Trained:
+        """Lower each of the risks, as far as the setting's."""
+        model = start or self.trainer.start(setting.family, rows)
+        solver = self.trainer.solver
+        for risk in self.risks[: self.risks.index(setting.risk) + 1]:
+            steps = solver.max_iter * (1 if _beta(risk) else _WARM_UP_STEPS)
+            own = replace(self.trainer, solver=replace(solver, max_iter=steps))
+            model = own.fit(setting._replace(risk=risk), rows, model)
+        return model
 
-    def run(self, first: Setting, rows: Rows, start: Trained | None) -> list[Trained]:
-        """Return the model after the warm-up, and after each stage."""
-        models = [self.warmer.fit(first, rows, start)] if self.warmer else []
-        if models and self.stages:
-            start = _humbled(models[0], self.stages[0], rows)
-        for risk in self.stages:
-            start = self.cooler.fit(first._replace(risk=risk), rows, start)
-            models.append(start._replace(before=models[-1] if models else None))
-        return models
+    def path(self, model: Trained, last: Risk, rows: Rows) -> dict[str, Array]:
+        """Return β, the error, the expected error and the entropy along a run."""
+        rows, records = rows.scorable(), []
+        risks = self.risks[: self.risks.index(last) + 1]
+        for risk, params in zip(risks, model.run[-len(risks) :], strict=True):
+            stage = Trained(model.family, params, _beta(risk) or model.sharpness)
+            p, log_p = softmax_and_log(per_class(stage.scores(rows.X)))
+            right = p[np.arange(len(p)), rows.y]
+            each = p.argmax(axis=1) != rows.y, 1 - right, -np.vecdot(p, log_p)
+            records.append([_beta(risk), *np.array(each) @ rows.shares])
+        names = ("beta", "error", "expected_error", "entropy")
+        return dict(zip(names, np.array(records).T, strict=True))
 
     def as_given(self, family: Family, penalty: float, rows: Rows) -> _Result:
         """Train with no validation, and calibrate without moving any decision."""
-        models = self.run(Setting(family, penalty, _WARM_UP), rows, None)
-        noise, seen = Floors(rows.n_classes, may_differ=False), rows.scorable()
-        calibration = calibrate(models[-1:], [(seen, seen)], noise, may_shift=False)
-        path = _path(models, self.betas, rows)
-        return _Result(models[-1], penalty, self.betas[-1], calibration, path)
+        setting = Setting(family, penalty, self.risks[-1])
+        model, seen = self.fit(setting, rows, None), rows.scorable()
+        noise = Floors(rows.n_classes, may_differ=False)
+        calibration = calibrate([model], [(seen, seen)], noise, may_shift=False)
+        return model, setting, calibration, self.path(model, setting.risk, rows)
 
     def validated(
-        self,
-        families: Sequence[Family],
-        penalties: Sequence[float],
-        rows: Rows,
-        may_stop: bool,
+        self, families: list[Family], penalties: list[float], rows: Rows, may_stop: bool
     ) -> _Result:
         """Choose a size, a penalty and perhaps a last stage on held-out rows."""
         folds = folds_for(rows, families[-1].size(rows.X.shape[1]))
-        cooling = self.cooler.chooser(folds, Floors(rows.n_classes))
-        opening = self._replace(stages=self.stages[:1])
-        chooser = replace(cooling, fit=lambda *given: opening.run(*given)[-1])
-        trials = [first := search(self.cooler, chooser, families, penalties, _WARM_UP)]
+        cooler = self.trainer.chooser(folds, Floors(rows.n_classes))
+        chooser, opening = replace(cooler, fit=self.fit), self.risks[:2]
+        trials = [search(self.trainer, chooser, families, penalties, opening[-1])]
 
         def cooled() -> Iterator[JointTrial]:
-            yield first
-            for risk in self.stages[1:]:
-                setting = first.setting._replace(risk=risk)
-                trials.append(cooling.trial(setting, trials[-1].models))
+            yield trials[0]
+            for risk in self.risks[2:]:
+                setting = trials[0].setting._replace(risk=risk)
+                trials.append(cooler.trial(setting, trials[-1].models))
                 yield trials[-1]
 
-        best = cooling.choose(cooled()) if may_stop else list(cooled())[-1]
-        n_stages = [trial is best for trial in trials].index(True) + 1
-        final = self._replace(stages=self.stages[:n_stages])
-        start = chooser.head_start(first, rows, families[0])
-        models = final.run(first.setting, rows, start)
-
-        verdicts, shown = [t.verdict for t in trials], [t.models[0] for t in trials]
-        if self.stages:  # no trial stopped at the warm-up, which the path also shows
-            warm = [model.before or model for model in first.models]
-            verdicts, shown = [cooling.judge(warm, folds), *verdicts], [warm[0], *shown]
+        best = cooler.choose(cooled()) if may_stop else list(cooled())[-1]
+        model = refit(chooser, [best], rows)
         # Only the folds were cooled past the chosen stage.
-        shown, seen = (shown, folds[0][0]) if may_stop else (models, rows)
-        path = _path(shown, self.betas, seen)
-        path["validation_error"] = np.array([verdict.error for verdict in verdicts])
-        penalty, beta = first.setting.penalty, final.betas[-1]
-        return _Result(models[-1], penalty, beta, best.verdict, path)
+        shown, seen = (trials[-1].models[0], folds[0][0]) if may_stop else (model, rows)
+        path = self.path(shown, trials[-1].setting.risk, seen)
+        warm = [own._replace(params=own.run[0]) for own in best.models]
+        errors = [cooler.judge(warm, folds).error, *(t.verdict.error for t in trials)]
+        path["validation_error"] = np.array(errors[: len(self.risks)])
+        return model, best.setting, best.verdict, path
 
 # %% ../../nbs/estimators/da_classifier.ipynb #1e890348
 class DAClassifier(JointClassifier):
@@ -183,8 +145,8 @@ class DAClassifier(JointClassifier):
         "paper" is the 1995 algorithm: it has no warm-up or validation, anneals from
         β = 0.5, and reads "auto" as no penalty and a last β of 32.
     scale : bool, default=True
-        Standardise each feature first. For "kernel", and in the practical recipe for
-        "rbf" and "prototype", then stretch the features whose class means differ.
+        Standardise each feature first. For "rbf", "prototype" and "kernel", the
+        practical recipe then stretches the features whose class means differ.
     max_iter : int, default=25
         The most L-BFGS steps at each temperature. The warm-up gets four times as many.
         Stages are not meant to converge, so using them all raises no warning.
@@ -246,44 +208,34 @@ class DAClassifier(JointClassifier):
         self.max_iter = max_iter
         self.verbose = verbose
 
-    def _stretches(self, family: Family) -> bool:
-        is_practical = self.recipe == "practical"
-        return bool(family.n_landmarks) or (is_practical and family.uses_distance)
-
-    def _stages(self, is_practical: bool) -> list[FreeEnergy]:
-        """Return the stages that follow any warm-up."""
-        first, usual = (_HOTTEST, 2.0) if is_practical else (0.5, 1.1)
+    def _risks(self, sharpness: float) -> list[Risk]:
+        """Return any warm-up, and the stages that follow it."""
+        first, usual = (_HOTTEST, 2.0) if self._is_practical else (0.5, 1.1)
         factor = positive(usual if self.cooling == "auto" else self.cooling, "cooling")
         last = _COLDEST if self.beta == "auto" else self.beta
-        last = positive(last, "beta", or_zero=is_practical)
-        return schedule(first, last, factor) if last else []
+        last = positive(last, "beta", or_zero=self._is_practical)
+        stages = schedule(first, last, factor) if last else []
+        return [*[CrossEntropy(sharpness)] * self._is_practical, *stages]
 
-    def _learn(self, rows: Rows) -> set[str]:
-        one_of(self.recipe, "recipe", ("practical", "paper"))
-        is_practical = self.recipe == "practical"
-        stages, max_iter = self._stages(is_practical), count(self.max_iter, "max_iter")
-        *_, largest = sizes = self._candidates(rows, is_practical)
-        usual = penalties(largest, rows) if is_practical else [0.0]
+    def _learn(self, rows: Rows, solver: Solver, rng: RandomState) -> set[str]:
+        # Logits grow as ln K, and annealing wants gaps of about 1 between the scores.
+        sharpness = SHARPNESS * np.log2(rows.n_classes)
+        trainer = Trainer(replace(solver, tol=_TOLERANCE), rng, sharpness)
+        annealer = _Annealer(trainer, self._risks(sharpness))
+        *_, largest = sizes = self._candidates(rows)
+        usual = penalties(largest, rows) if self._is_practical else [0.0]
         candidates = self._penalties(usual, rows)
-        may_stop = is_practical and self.beta == "auto"
+        may_stop = self._is_practical and self.beta == "auto"
+        if may_stop or len(candidates) > 1:
+            found = annealer.validated(list(sizes), candidates, rows, may_stop)
+        else:
+            found = annealer.as_given(largest, candidates[0], rows)
 
-        rng = check_random_state(self.random_state)
-        with tqdm(desc="Annealing", unit="step", disable=not self.verbose) as bar:
-            warmer, cooler = (
-                Trainer(Solver(steps, _TOLERANCE, bar.update), rng, SHARPNESS)
-                for steps in (_WARM_UP_STEPS * max_iter, max_iter)
-            )
-            annealer = _Annealer(warmer if is_practical else None, cooler, stages)
-            if may_stop or len(candidates) > 1:
-                found = annealer.validated(list(sizes), candidates, rows, may_stop)
-            else:
-                found = annealer.as_given(largest, candidates[0], rows)
+        model, (family, penalty, last), calibration, self.path_ = found
+        self.n_units_, self.penalty_ = sizes[family], penalty * rows.unit
+        self.params_, self.n_iter_, self.beta_ = model.params, model.n_iter, _beta(last)
+        slope, shifts = calibration.applied_to(model, rows)
+        self._slope = sharpness * self._keep(slope, shifts, calibration.floors)
+        return calibration.warnings if self._is_practical else set()
 
-        model, self.beta_, self.path_ = found.model, found.beta, found.path
-        self.n_units_, self.penalty_ = sizes[model.family], found.penalty * rows.unit
-        self.params_, self.n_iter_ = model.params, model.n_iter
-        slope, shifts = found.calibration.applied_to(model, rows)
-        self._slope = SHARPNESS * self._keep(slope, shifts, found.calibration.floors)
-        return found.calibration.warnings if is_practical else set()
-
-# Checksum, by which the export knows its own work: ae802e3b4681
+# Checksum, by which the export knows its own work: 55049156bb29

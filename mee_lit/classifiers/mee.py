@@ -14,14 +14,13 @@ from math import comb
 from typing import Literal
 
 import numpy as np
+from numpy.random import RandomState
 from numpy.typing import ArrayLike
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
-from tqdm import tqdm
 
 from .._core.checks import Array, Seed, Table, count, one_of, positive
 from .._core.solvers import Solver, check_shapes
-from .._fitting.families import check_size, is_linear, variants
+from .._fitting.families import check_size, variants
 from .._fitting.rows import Rows
 from .._fitting.selection import TRIAL_STEPS, Chooser, folds_for, penalties
 from ._base import NEVER, Classifier, ClassWeight
@@ -43,8 +42,6 @@ _KERNEL_RISKS: dict[str, Callable[[float, float], Risk]] = {
 _PLAIN_RISKS = {"mse": SquaredError(), "cross_entropy": CrossEntropy()}
 _MOST_TUNED = 10  # classes; their 45 pairs settle the penalty for all the others
 _N_TUNING = 1000  # held-out rows; with fewer, the chosen penalty jumps about
-_STRAYS = 0.01  # of a class; so few rows across the border do not make it a border
-_FLAT_OUTPUTS = 0.01  # a range of outputs that counts as constant
 _NARROW_KERNEL = 0.9  # collapses begin below this bandwidth
 
 
@@ -58,15 +55,6 @@ def _chooser(
     n_held = _N_TUNING if rows.n_classes <= _MOST_TUNED else None
     folds = folds_for(rows, n_params, n_held)
     return Chooser(folds, replace(trainer, solver=brief).fit, judge)
-
-
-def _has_collapsed(pairs: Pairs, rows: Rows) -> bool:
-    """Say whether some pair's outputs are constant, or nearly all of one sign."""
-    low, high = np.ones(len(pairs.params)), -np.ones(len(pairs.params))
-    for own, scores, _ in pairs.own_scores(rows):
-        ends = np.tanh(np.quantile(scores, [_STRAYS, 1 - _STRAYS], axis=0))
-        low[own], high[own] = np.fmin(low[own], ends[0]), np.fmax(high[own], ends[1])
-    return bool(((high - low < _FLAT_OUTPUTS) | (low * high > 0)).any())
 
 # %% ../../nbs/estimators/mee_classifier.ipynb #6562f693
 class MEEClassifier(Classifier):
@@ -111,7 +99,8 @@ class MEEClassifier(Classifier):
         "paper" is the 2010 method: it never refits the threshold, starts a line at
         zero, gives a circle no gain, and reads ``penalty="auto"`` as 0.
     scale : bool, default=True
-        Standardise each feature first, clipping any outliers.
+        Standardise each feature first. For "rbf", "prototype" and "kernel", the
+        practical recipe then stretches the features whose class means differ.
     max_iter : int, default=1000
         The most L-BFGS steps for each pair and bandwidth.
     tol : float, default=3e-4
@@ -206,40 +195,31 @@ class MEEClassifier(Classifier):
         is_practical = self._recipe == "practical"
         return variants(self._trained_family, self.n_units_, 1, is_practical)
 
-    def _learn(self, rows: Rows) -> set[str]:
-        one_of(self.recipe, "recipe", ("practical", "paper"))
+    def _learn(self, rows: Rows, solver: Solver, rng: RandomState) -> set[str]:
         one_of(self.refit_threshold, "refit_threshold", (True, False))
         self._recipe: str = self.recipe
         self.n_units_: int = count(self.n_units, "n_units")
-        is_practical = self.recipe == "practical"
+        is_practical, forms = self._is_practical, self._variants()
         may_shift = is_practical and self.refit_threshold
-        forms, rng = self._variants(), check_random_state(self.random_state)
         check_size(forms[0], rows.X.shape[1], comb(rows.n_classes, 2))
         check_shapes(forms[0], rows.X, rows.y)
         usual = penalties(forms[0], rows) if is_practical else [0.0]
         # A pair has only its own rows to set against the penalty.
         usual = [p for p in usual if p <= 4 * len(rows.y) / rows.n_classes]
         candidates = self._penalties(usual, rows)
-        limits = (
-            count(self.max_iter, "max_iter"),
-            positive(self.tol, "tol", or_zero=True),
-        )
 
-        with tqdm(desc="MEE", unit="step", disable=not self.verbose) as bar:
-            solver = Solver(*limits, bar.update)
-            trainer = PairTrainer(forms, self._risks(), solver, is_practical, rng)
-            if rows.n_classes > _MOST_TUNED and len(candidates) > 1:
-                by_size = np.argsort(np.bincount(rows.y), kind="stable")
-                some = by_size[np.linspace(0, len(by_size) - 1, _MOST_TUNED, dtype=int)]
-                few = _chooser(trainer, rows.of_classes(sorted(some)), may_shift)
-                candidates = [
-                    few.choose(map(few.trial, candidates), may_stop=False).setting
-                ]
-            chooser = _chooser(trainer, rows, may_shift)
-            # Only a lighter penalty lets tanh give up on far rows, so try them all.
-            best = chooser.choose(map(chooser.trial, candidates), may_stop=False)
-            start = chooser.head_start(best, rows, forms[0])
-            pairs = trainer.fit(best.setting, rows, start)
+        solver = replace(solver, tol=positive(self.tol, "tol", or_zero=True))
+        trainer = PairTrainer(forms, self._risks(), solver, is_practical, rng)
+        if rows.n_classes > _MOST_TUNED and len(candidates) > 1:
+            by_size = np.argsort(np.bincount(rows.y), kind="stable")
+            some = by_size[np.linspace(0, len(by_size) - 1, _MOST_TUNED, dtype=int)]
+            few = _chooser(trainer, rows.of_classes(sorted(some)), may_shift)
+            best = few.choose(map(few.trial, candidates), may_stop=False)
+            candidates = [best.setting]
+        chooser = _chooser(trainer, rows, may_shift)
+        # Only a lighter penalty lets tanh give up on far rows, so try them all.
+        best = chooser.choose(map(chooser.trial, candidates), may_stop=False)
+        pairs = trainer.fit(best.setting, rows, best.models[0])
         self.penalty_ = best.setting * rows.unit
         self._chosen, self.params_ = pairs.chosen, pairs.params
         self._thresholds, self._pair_slopes = pairs.thresholds, pairs.slopes
@@ -250,24 +230,17 @@ class MEEClassifier(Classifier):
 
     def _warnings(self, rows: Rows, calibration: Calibration) -> set[str]:
         """Warn of a model that is as good as a constant, and name the likely cause."""
-        risks = self._risks()
-        bandwidth = getattr(risks[-1], "bandwidth", np.inf)
-        cause = "The penalty may be too large, or the features too weak."
-        if bandwidth < _NARROW_KERNEL:
-            cure = "" if len(risks) > 1 else ", or set initial_bandwidth=1"
+        *earlier, last = self._risks()
+        cause = "The penalty may be too large, the features weak, or the bias adrift."
+        if (bandwidth := getattr(last, "bandwidth", np.inf)) < _NARROW_KERNEL:
+            cure = "" if earlier else ", or set initial_bandwidth=1"
             cause = f"bandwidth={bandwidth} is probably too small: raise it{cure}."
             pair = rows.of_classes([0, 1])
             errors = pair.targets - np.tanh(self._pairs.raw(pair.X, slice(1))[:, 0])
             renyi_entropy(errors, bandwidth)  # warns if each error sees only itself
-        if not calibration.may_shift:
-            has_collapsed = _has_collapsed(self._pairs, rows)
-        elif bandwidth < _NARROW_KERNEL:
-            has_collapsed = bool(calibration.warnings)
-        else:
+        elif calibration.may_shift:
             return calibration.warnings
-        return (
-            {f"Training collapsed to a constant. {cause}"} if has_collapsed else set()
-        )
+        return calibration.warnings and {f"Training collapsed to a constant. {cause}"}
 
     @property
     def _pairs(self) -> Pairs:
@@ -287,26 +260,15 @@ class MEEClassifier(Classifier):
         if self._n_trained < 2:
             raise ValueError("Only one class had any weight, so no pair was trained.")
         outputs = np.tanh(self._in_blocks(self._pairs.raw, X))
-        labels = np.ravel(y)
-        if (
-            labels.shape != outputs.shape[:1]
-            or not np.isin(labels, self.classes_).all()
-        ):
-            raise ValueError(
-                f"y must hold one label from {self.classes_} for each row."
-            )
+        labels = self._label_numbers(y, len(outputs))
         parts = []
-        pairings = combinations(self.classes_[self._has_weight], 2)
+        pairings = combinations(np.flatnonzero(self._has_weight), 2)
         for (first, second), column in zip(pairings, outputs.T, strict=True):
             targets = 1.0 * (labels == second) - (labels == first)
             parts.append((targets - column)[targets != 0])
         return np.concatenate(parts)
 
-    def _lines(self) -> tuple[Array, Array]:
-        """Return each pair's slopes and intercept."""
-        check_is_fitted(self)
-        if not is_linear(self.family_):
-            raise AttributeError("coef_ and intercept_ exist only for family='line'.")
+    def _lines(self) -> Array:
         pairings = np.array(np.triu_indices(len(self.classes_), 1))
         first, second = self._has_weight[pairings]
         lines = np.zeros((len(first), len(self.scale_) + 1))
@@ -316,22 +278,6 @@ class MEEClassifier(Classifier):
             lines[first & second] = factors[:, None] * self.params_
             lines[first & second, -1] -= factors * self._thresholds
             lines[:, -1] += np.diff(self._shifts[pairings], axis=0)[0]
-        return self._unscaled(lines)
+        return lines
 
-    @property
-    def coef_(self) -> Array:
-        """A line's score per unit of each feature, of shape (n_pairs, n_features).
-
-        The pairs run (0, 1), (0, 2), ..., (1, 2), ..., and a positive score favours
-        the second class. With two classes, `decision_function` is
-        ``X @ coef_[0] + intercept_[0]``, except in rows with a value so extreme it
-        is clipped.
-        """
-        return self._lines()[0]
-
-    @property
-    def intercept_(self) -> Array:
-        """A line's score where all features are zero, of shape (n_pairs,)."""
-        return self._lines()[1]
-
-# Checksum, by which the export knows its own work: baf4d64db20d
+# Checksum, by which the export knows its own work: f748185ef13a

@@ -11,17 +11,15 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from numpy.random import RandomState
 from numpy.typing import ArrayLike
 from scipy.special import softmax
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, column_or_1d
-from tqdm import tqdm
 
-from .._core.checks import Array, Indices, Seed, Table, checked_channel, count
-from .._core.numerics import Pullback, per_class, posterior
+from .._core.checks import Array, Seed, Table, checked_channel
+from .._core.numerics import Pullback, posterior
 from .._core.solvers import Solver
 from .._fitting.rows import Rows
-from .._fitting.selection import Folds, folds_for, penalties
+from .._fitting.selection import folds_for, penalties
 from ._base import NEVER, ClassWeight
 from ._calibration import Calibration, calibrate
 from mee_lit.classifiers._joint import (
@@ -31,6 +29,7 @@ from mee_lit.classifiers._joint import (
     Setting,
     Trained,
     Trainer,
+    refit,
     search,
 )
 from ..families import Family
@@ -41,7 +40,7 @@ _MILD_NOISE = 0.15  # the share of labels that the first channel draws at random
 # Pseudo-counts for each class. With fewer right ones, a hundred rows that overlap pass
 # for noise; with more, a class of twenty rows cannot show that it has any.
 _RIGHT_ROWS = 7.0
-_WRONG_ROWS = 0.5  # so that no entry reaches zero
+_WRONG_ROWS = 1.0  # so that the prior expects about as much noise as the first channel
 
 
 @dataclass(frozen=True)
@@ -87,15 +86,6 @@ _LATER_ROUNDS = 3  # each undoes most of the tilt that a wrong channel gave the 
 _N_TRIED = 3  # penalties in each of those rounds, which spans a factor of ten
 
 
-def _confusion(models: Sequence[Trained], folds: Folds, prior: Array) -> Array:
-    """Return the channel under which every held-out disagreement is a wrong label."""
-    counts = prior.copy()
-    for model, (_, held) in zip(models, folds, strict=True):
-        predicted = per_class(model.scores(held.X)).argmax(axis=1)
-        np.add.at(counts, (predicted, held.y), held.weights)
-    return np.asarray(counts / counts.sum(axis=1, keepdims=True))
-
-
 def _fit(
     trainer: Trainer,
     rows: Rows,
@@ -113,32 +103,28 @@ def _fit(
 
     folds = folds_for(rows, families[-1].size(rows.X.shape[1]), _N_HELD)
     chooser = trainer.chooser(folds, _KnownChannel(channel))
-    # Under a harsh channel, heavy penalties let classes die, and their losses can rise
-    # for several trials before they fall.
-    is_mild = channel.diagonal().min() >= 1 - _MILD_NOISE
-    first = search(trainer, chooser, families, penalties, risk, may_stop=is_mild)
+    # A given channel may be harsh. Heavy penalties then let classes die, and the loss
+    # can rise for several trials before it falls.
+    first = search(trainer, chooser, families, penalties, risk, known is None)
 
     def reread(trial: JointTrial) -> JointTrial:
         return replace(trial, verdict=calibrate(trial.models, folds, unknown))
 
     def rounds() -> Iterator[JointTrial]:
         yield (trial := reread(first))
-        channel = _confusion(first.models, folds, unknown.pseudo_counts)
         for _ in range(_LATER_ROUNDS):
-            family, penalty, _ = trial.setting
+            (family, penalty, _), channel = trial.setting, trial.verdict.channel
             own = trainer.chooser(folds, _KnownChannel(channel))
             risk = NoisyCrossEntropy(channel, trainer.sharpness)
             tried = penalties[penalties.index(penalty) :][:_N_TRIED]
             # Not from the last round's models, which may have let a class die.
             trials = (own.trial(Setting(family, p, risk), first.models) for p in tried)
             yield (trial := reread(own.choose(trials)))
-            channel = trial.verdict.channel
 
     best = chooser.choose(rounds()) if known is None else first
-    start = chooser.head_start(best, rows, families[0])
-    if start is None and best.setting is not first.setting:
-        start = trainer.fit(first.setting, rows, None)  # grow it under the mild channel
-    return trainer.fit(best.setting, rows, start), best.setting.penalty, best.verdict
+    # A new network grows under the first channel, which explains no class away.
+    trials = [first] if best.setting is first.setting else [first, best]
+    return refit(chooser, trials, rows), best.setting.penalty, best.verdict
 
 # %% ../../nbs/estimators/noisy_classifier.ipynb #4a086634
 _TOLERANCE = 3e-4  # of the gradient, as MEEClassifier's is by default
@@ -278,16 +264,14 @@ class NoisyLabelClassifier(JointClassifier):
             )
         return np.asarray(channel / channel.sum(axis=1, keepdims=True))
 
-    def _learn(self, rows: Rows) -> set[str]:
-        max_iter, known = count(self.max_iter, "max_iter"), self._known_channel()
+    def _learn(self, rows: Rows, solver: Solver, rng: RandomState) -> set[str]:
+        known = self._known_channel()
         *_, largest = sizes = self._candidates(rows)
         candidates = self._penalties(penalties(largest, rows), rows)
 
         sharpness = SHARPNESS if largest.uses_distance else 1.0
-        rng = check_random_state(self.random_state)
-        with tqdm(desc="Channel", unit="step", disable=not self.verbose) as bar:
-            trainer = Trainer(Solver(max_iter, _TOLERANCE, bar.update), rng, sharpness)
-            model, penalty, found = _fit(trainer, rows, list(sizes), candidates, known)
+        trainer = Trainer(replace(solver, tol=_TOLERANCE), rng, sharpness)
+        model, penalty, found = _fit(trainer, rows, list(sizes), candidates, known)
         self.n_units_, self.penalty_ = sizes[model.family], penalty * rows.unit
         self.params_, self.n_iter_ = model.params, max(model.n_iter, 1)
 
@@ -302,16 +286,14 @@ class NoisyLabelClassifier(JointClassifier):
         self._slope = sharpness * self._keep(slope, shifts, floors)
         if self.class_weight == "balanced":  # between the true classes
             few = rows.scorable()
-            chances = few.shares @ softmax(self._logits(few.X), axis=1)[:, own]
+            chances = few.shares @ softmax(self._true_logits(few.X), axis=1)[:, own]
             self._log_costs[own] = -np.log(chances + 1 / rows.n_cases)
         self._shifts += self._log_costs
         return found.warnings if found else set()
 
-    def _logits(self, X: Array) -> Array:
+    def _true_logits(self, X: Array) -> Array:
         """Return the scores whose softmax is p, with a column for each class."""
-        scores = super()._scores(X)
-        scores = per_class(scores / 2) if scores.ndim == 1 else scores
-        return np.asarray(scores + np.log(1 / self._n_trained - self.floors_))
+        return self._logits(super()._scores(X))
 
     def _scores(self, X: Array) -> Array:
         scores, own = super()._scores(X), self._has_weight
@@ -319,18 +301,6 @@ class NoisyLabelClassifier(JointClassifier):
             scores[:, own] = np.log(softmax(scores[:, own], axis=1) @ self._mixing)
             scores[:, ~own] = NEVER
         return scores
-
-    def _label_numbers(self, y: ArrayLike) -> Indices:
-        """Return each label's place in `classes_`."""
-        names = column_or_1d(y, warn=True).tolist()
-        places = {name: k for k, name in enumerate(self.classes_.tolist())}
-        try:
-            return np.array([places[name] for name in names], dtype=np.intp)
-        except KeyError as error:
-            raise ValueError(
-                f"y has the label {error}, which is unseen in the fit. The classes are"
-                f" {self.classes_}."
-            ) from None
 
     def label_doubt(self, X: Table, y: ArrayLike) -> Array:
         """Return the probability that each given label is wrong, of shape (n_rows,).
@@ -340,13 +310,10 @@ class NoisyLabelClassifier(JointClassifier):
         fit, or new ones. A model with about as many parameters as rows partly learns
         its training labels by heart, and their doubts are then too low.
         """
-        check_is_fitted(self)
-        labels = self._label_numbers(y)
-        scores = self._in_blocks(self._logits, X) - self._log_costs
-        if len(labels) != len(scores):
-            raise ValueError(f"X has {len(scores)} rows, but y has {len(labels)}.")
+        scores = self._in_blocks(self._true_logits, X) - self._log_costs
+        labels = self._label_numbers(y, len(scores))
         _, after, _ = posterior(scores.T, labels, self.noise_matrix_)
         after[labels, np.arange(len(labels))] = 0  # 1 - this would lose small doubts
         return np.asarray(after.sum(axis=0).clip(max=1))
 
-# Checksum, by which the export knows its own work: 29695f30beb1
+# Checksum, by which the export knows its own work: aa024f8635fb

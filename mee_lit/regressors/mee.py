@@ -100,8 +100,8 @@ class MEERegressor(RegressorMixin, Estimator):  # type: ignore[misc]
     makes a plain fit, by median regression or least squares, and a fit by entropy.
     Under skewed, bounded or many-moded noise the second is far more precise, but it has
     the right slopes only if the noise has one law at every X. So the estimate is a
-    weighted mean of the two, in which the entropy fit's weight falls
-    as the residuals give evidence against that assumption.
+    weighted mean of the two, in which the entropy fit's weight falls as the residuals
+    give evidence against that assumption.
 
     The default intervals are the plain fit's, and assume only that the rows or their
     groups are independent. The median resists outlying targets, but a few leverage
@@ -540,4 +540,4 @@ class MEERegressor(RegressorMixin, Estimator):  # type: ignore[misc]
         levels, knots = self._quantiles
         return np.asarray(np.interp(noise, knots, levels, left=0, right=1))
 
-# Checksum, by which the export knows its own work: db7363000277
+# Checksum, by which the export knows its own work: 9c01ce5a7dca
