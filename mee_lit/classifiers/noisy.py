@@ -16,10 +16,10 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from .._core.checks import Array, Seed, Table, checked_channel
-from .._core.numerics import Pullback, posterior
+from .._core.numerics import Pullback, per_class, posterior
 from .._core.solvers import Solver
 from .._fitting.rows import Rows
-from .._fitting.selection import folds_for, penalties
+from .._fitting.selection import Folds, folds_for, penalties
 from ._base import NEVER, ClassWeight
 from ._calibration import Calibration, calibrate
 from mee_lit.classifiers._joint import (
@@ -40,7 +40,7 @@ _MILD_NOISE = 0.15  # the share of labels that the first channel draws at random
 # Pseudo-counts for each class. With fewer right ones, a hundred rows that overlap pass
 # for noise; with more, a class of twenty rows cannot show that it has any.
 _RIGHT_ROWS = 7.0
-_WRONG_ROWS = 1.0  # so that the prior expects about as much noise as the first channel
+_WRONG_ROWS = 0.5  # so that no entry reaches zero
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,15 @@ _LATER_ROUNDS = 3  # each undoes most of the tilt that a wrong channel gave the 
 _N_TRIED = 3  # penalties in each of those rounds, which spans a factor of ten
 
 
+def _confusion(models: Sequence[Trained], folds: Folds, prior: Array) -> Array:
+    """Return the channel under which every held-out disagreement is a wrong label."""
+    counts = prior.copy()
+    for model, (_, held) in zip(models, folds, strict=True):
+        predicted = per_class(model.scores(held.X)).argmax(axis=1)
+        np.add.at(counts, (predicted, held.y), held.weights)
+    return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+
+
 def _fit(
     trainer: Trainer,
     rows: Rows,
@@ -112,14 +121,16 @@ def _fit(
 
     def rounds() -> Iterator[JointTrial]:
         yield (trial := reread(first))
+        channel = _confusion(first.models, folds, unknown.pseudo_counts)
         for _ in range(_LATER_ROUNDS):
-            (family, penalty, _), channel = trial.setting, trial.verdict.channel
+            family, penalty, _ = trial.setting
             own = trainer.chooser(folds, _KnownChannel(channel))
             risk = NoisyCrossEntropy(channel, trainer.sharpness)
             tried = penalties[penalties.index(penalty) :][:_N_TRIED]
             # Not from the last round's models, which may have let a class die.
             trials = (own.trial(Setting(family, p, risk), first.models) for p in tried)
             yield (trial := reread(own.choose(trials)))
+            channel = trial.verdict.channel
 
     best = chooser.choose(rounds()) if known is None else first
     # A new network grows under the first channel, which explains no class away.
@@ -316,4 +327,4 @@ class NoisyLabelClassifier(JointClassifier):
         after[labels, np.arange(len(labels))] = 0  # 1 - this would lose small doubts
         return np.asarray(after.sum(axis=0).clip(max=1))
 
-# Checksum, by which the export knows its own work: aa024f8635fb
+# Checksum, by which the export knows its own work: 9ef5fc2293c6

@@ -148,7 +148,7 @@ def test_bagging_survives_a_draw_that_misses_the_rare_class(model):
     X, y = (a[np.r_[0:100:2, 1, 3]] for a in blobs(100, 2))
     quick = clone(model).set_params(penalty=1)
     with pytest.warns(ConvergenceWarning, match="Only one class"):
-        bag = BaggingClassifier(quick, 40, random_state=SEED).fit(X, y)
+        bag = BaggingClassifier(quick, 25, max_samples=26, random_state=SEED).fit(X, y)
     certain = [e.predict_proba(X) for e in bag.estimators_ if not e._has_weight.all()]
     assert (np.array(certain) == [1, 0]).all() and bag.score(X, y) > 0.95
 

@@ -23,6 +23,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from mee_lit import DAClassifier, MEEClassifier, NoisyLabelClassifier
 from mee_lit.families import Line
+from mee_lit.networks import MLP
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -36,9 +37,18 @@ def digits():
 
 def test_a_few_patterns_that_repeat():
     bits = generator().integers(2, size=(600, 3))
-    assert (
-        error(DAClassifier(random_state=SEED), bits, bits.sum(axis=1) % 2, 300) <= 0.05
-    )
+    assert error(DAClassifier(random_state=SEED), bits, bits.sum(axis=1) % 2, 300) == 0
+
+
+def test_a_poor_start_on_all_the_rows_does_not_undo_what_the_folds_found():
+    X, y = normal_classes(0, 600, 4)
+
+    class Unlucky(MLP):
+        def start(self, rows, *given):  # no gradient leads away from zero
+            return super().start(rows, *given) * (len(rows) < 300)
+
+    for kind in (DAClassifier, NoisyLabelClassifier):
+        assert error(kind(Unlucky(3), random_state=SEED), X, y, 300) <= 0.03
 
 
 def test_memory_for_many_classes_over_the_input():
