@@ -59,9 +59,13 @@ class _Annealer(NamedTuple):
         model = start or self.trainer.start(setting.family, rows)
         solver = self.trainer.solver
         for risk in self.risks[: self.risks.index(setting.risk) + 1]:
-            steps = solver.max_iter * (1 if _beta(risk) else _WARM_UP_STEPS)
-            own = replace(self.trainer, solver=replace(solver, max_iter=steps))
-            model = own.fit(setting._replace(risk=risk), rows, model)
+            trainer, own = self.trainer, setting._replace(risk=risk)
+            if not _beta(risk):
+                longer = replace(solver, max_iter=_WARM_UP_STEPS * solver.max_iter)
+                trainer = replace(trainer, solver=longer)
+                # Cross-entropy grows as ln K, where the free energy is rescaled.
+                own = own._replace(penalty=own.penalty * np.log2(rows.n_classes))
+            model = trainer.fit(own, rows, model)
         return model
 
     def path(self, model: Trained, last: Risk, rows: Rows) -> dict[str, Array]:
@@ -238,4 +242,4 @@ class DAClassifier(JointClassifier):
         self._slope = sharpness * self._keep(slope, shifts, calibration.floors)
         return calibration.warnings if self._is_practical else set()
 
-# Checksum, by which the export knows its own work: 55049156bb29
+# Checksum, by which the export knows its own work: 09564c608e7a

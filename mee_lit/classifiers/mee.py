@@ -240,7 +240,8 @@ class MEEClassifier(Classifier):
             renyi_entropy(errors, bandwidth)  # warns if each error sees only itself
         elif calibration.may_shift:
             return calibration.warnings
-        return calibration.warnings and {f"Training collapsed to a constant. {cause}"}
+        message = f"Training collapsed, and did little better than a constant. {cause}"
+        return calibration.warnings and {message}
 
     @property
     def _pairs(self) -> Pairs:
@@ -280,4 +281,4 @@ class MEEClassifier(Classifier):
             lines[:, -1] += np.diff(self._shifts[pairings], axis=0)[0]
         return lines
 
-# Checksum, by which the export knows its own work: f748185ef13a
+# Checksum, by which the export knows its own work: 59d2a0dae452
