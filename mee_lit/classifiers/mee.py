@@ -66,8 +66,9 @@ class MEEClassifier(Classifier):
     threshold and the probabilities of the labels are estimated on held-out rows.
 
     It aims at few errors, and may ignore a feature that changes no decision. So it can
-    rank the rows less well, by AUC, than logistic regression does. Time and memory are
-    linear in the number of rows.
+    rank the rows less well, by AUC, than logistic regression does. On a boundary with
+    many bends it can stop in a poor local minimum, so compare ``risk="mse"`` there.
+    Time and memory are linear in the number of rows.
 
     Parameters
     ----------
@@ -281,4 +282,4 @@ class MEEClassifier(Classifier):
             lines[:, -1] += np.diff(self._shifts[pairings], axis=0)[0]
         return lines
 
-# Checksum, by which the export knows its own work: 59d2a0dae452
+# Checksum, by which the export knows its own work: 32ead0f26412

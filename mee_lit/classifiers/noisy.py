@@ -112,9 +112,10 @@ def _fit(
 
     folds = folds_for(rows, families[-1].size(rows.X.shape[1]), _N_HELD)
     chooser = trainer.chooser(folds, _KnownChannel(channel))
-    # A given channel may be harsh. Heavy penalties then let classes die, and the loss
-    # can rise for several trials before it falls.
-    first = search(trainer, chooser, families, penalties, risk, known is None)
+    # Under a harsh channel, heavy penalties let classes die, and their losses can rise
+    # for several trials before they fall.
+    is_mild = channel.diagonal().min() >= 1 - _MILD_NOISE
+    first = search(trainer, chooser, families, penalties, risk, may_stop=is_mild)
 
     def reread(trial: JointTrial) -> JointTrial:
         return replace(trial, verdict=calibrate(trial.models, folds, unknown))
@@ -327,4 +328,4 @@ class NoisyLabelClassifier(JointClassifier):
         after[labels, np.arange(len(labels))] = 0  # 1 - this would lose small doubts
         return np.asarray(after.sum(axis=0).clip(max=1))
 
-# Checksum, by which the export knows its own work: 9ef5fc2293c6
+# Checksum, by which the export knows its own work: 6f376a53f664

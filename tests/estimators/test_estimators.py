@@ -112,10 +112,12 @@ def test_a_given_penalty_is_divided_by_the_total_weight(model):
     X, y = blobs(distance=2)
     light, heavy = (clone(model).set_params(penalty=p) for p in (1, 2))
     doubled = probabilities(heavy, X, y, sample_weight=2.0)
-    assert heavy.fit(X, y, 2.0).params_ == pytest.approx(light.fit(X, y).params_)
     assert doubled == pytest.approx(
         probabilities(heavy, X.repeat(2, 0), y.repeat(2), X)
     )
+    if isinstance(model, DAClassifier):  # twice the cases may justify other choices
+        light, heavy = (m.set_params(n_units=6, beta=4) for m in (light, heavy))
+    assert heavy.fit(X, y, 2.0).params_ == pytest.approx(light.fit(X, y).params_)
     assert heavy.fit(X, y, sample_weight=7.3).penalty_ == pytest.approx(2)
 
 

@@ -82,8 +82,9 @@ def test_memory_is_a_few_copies_of_the_features():
 def test_the_penalties_reach_a_fine_border():
     X = generator().uniform(0, 4, (3000, 2))
     y = X.astype(int).sum(axis=1) % 2
-    model = MEEClassifier("kernel").fit(X[:1500], y[:1500])
-    assert model.score(X[1500:], y[1500:]) > 0.68
+    # Under squared error, since entropy may stop in a poor minimum on such a border.
+    model = MEEClassifier("kernel", "mse").fit(X[:1500], y[:1500])
+    assert model.score(X[1500:], y[1500:]) > 0.87  # a height of 1 gets about 0.78
 
 
 def test_bad_use_is_named():
