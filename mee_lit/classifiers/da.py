@@ -64,7 +64,7 @@ class _Annealer(NamedTuple):
                 longer = replace(solver, max_iter=_WARM_UP_STEPS * solver.max_iter)
                 trainer = replace(trainer, solver=longer)
                 # Cross-entropy grows as ln K, where the free energy is rescaled.
-                own = own._replace(penalty=own.penalty * np.log2(rows.n_classes))
+                own = own._replace(penalty=own.penalty * trainer.sharpness / SHARPNESS)
             model = trainer.fit(own, rows, model)
         return model
 
@@ -223,7 +223,7 @@ class DAClassifier(JointClassifier):
 
     def _learn(self, rows: Rows, solver: Solver, rng: RandomState) -> set[str]:
         # Logits grow as ln K, and annealing wants gaps of about 1 between the scores.
-        sharpness = SHARPNESS * np.log2(rows.n_classes)
+        sharpness = SHARPNESS * (np.log2(rows.n_classes) if self.beta else 1)
         trainer = Trainer(replace(solver, tol=_TOLERANCE), rng, sharpness)
         annealer = _Annealer(trainer, self._risks(sharpness))
         *_, largest = sizes = self._candidates(rows)
@@ -242,4 +242,4 @@ class DAClassifier(JointClassifier):
         self._slope = sharpness * self._keep(slope, shifts, calibration.floors)
         return calibration.warnings if self._is_practical else set()
 
-# Checksum, by which the export knows its own work: 09564c608e7a
+# Checksum, by which the export knows its own work: 7c8602be1666
