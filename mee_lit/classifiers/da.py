@@ -223,6 +223,7 @@ class DAClassifier(JointClassifier):
 
     def _learn(self, rows: Rows, solver: Solver, rng: RandomState) -> set[str]:
         # Logits grow as ln K, and annealing wants gaps of about 1 between the scores.
+        # The control has no such need, and is more accurate without it.
         sharpness = SHARPNESS * (np.log2(rows.n_classes) if self.beta else 1)
         trainer = Trainer(replace(solver, tol=_TOLERANCE), rng, sharpness)
         annealer = _Annealer(trainer, self._risks(sharpness))
@@ -242,4 +243,4 @@ class DAClassifier(JointClassifier):
         self._slope = sharpness * self._keep(slope, shifts, calibration.floors)
         return calibration.warnings if self._is_practical else set()
 
-# Checksum, by which the export knows its own work: 7c8602be1666
+# Checksum, by which the export knows its own work: aeffe2128767
