@@ -24,7 +24,7 @@ from ..families import Family, Line
 from ..risks import Risk
 
 # %% ../../nbs/estimators/pairs.ipynb #bcf2d70a
-_ENTRIES_AT_ONCE = 1_000_000  # of rows times pairs, which bounds the memory
+_ENTRIES_AT_ONCE = 500_000  # of rows times pairs, which bounds the memory
 
 
 def couple(log_odds: Array, n_classes: int) -> Array:
@@ -178,4 +178,4 @@ class PairTrainer:
             sizes.append(np.average(abs(z).mean(axis=1), weights=rows.weights[own]))
         return replace(pairs, slopes=ones * _PAIR_SLOPE / (np.mean(sizes) or 1.0))
 
-# Checksum, by which the export knows its own work: 0a69422b2186
+# Checksum, by which the export knows its own work: ac0ffbbd2f67
