@@ -238,8 +238,9 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
         Two classes have one row, and ``X @ coef_[0] + intercept_[0]`` is then
         `decision_function`, except at values so extreme that they are clipped. More
-        classes have a row each. `MEEClassifier` instead has one for each of the pairs
-        (0, 1), (0, 2), ..., (1, 2), ..., whose score favours the second class.
+        classes have a row each; see also the notes of `NoisyLabelClassifier`.
+        `MEEClassifier` instead has one for each of the pairs (0, 1), (0, 2), ...,
+        (1, 2), ..., whose score favours the second class.
         """
         return self._coefficients()[0]
 
@@ -248,4 +249,4 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         """A line's scores where all features are zero, one for each row of `coef_`."""
         return self._coefficients()[1]
 
-# Checksum, by which the export knows its own work: 81b6d427a3e3
+# Checksum, by which the export knows its own work: 29d2c60cd560

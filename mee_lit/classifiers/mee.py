@@ -100,8 +100,9 @@ class MEEClassifier(Classifier):
         "paper" is the 2010 method: it never refits the threshold, starts a line at
         zero, gives a circle no gain, and reads ``penalty="auto"`` as 0.
     scale : bool, default=True
-        Standardise each feature first. For "rbf", "prototype" and "kernel", the
-        practical recipe then stretches the features whose class means differ.
+        Standardise each feature first, clipping any outliers. For "rbf", "prototype"
+        and "kernel", the practical recipe then stretches the features whose class
+        means differ.
     max_iter : int, default=1000
         The most L-BFGS steps for each pair and bandwidth.
     tol : float, default=3e-4
@@ -282,4 +283,4 @@ class MEEClassifier(Classifier):
             lines[:, -1] += np.diff(self._shifts[pairings], axis=0)[0]
         return lines
 
-# Checksum, by which the export knows its own work: 32ead0f26412
+# Checksum, by which the export knows its own work: ff0732c2a69d
